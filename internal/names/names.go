@@ -1,0 +1,48 @@
+// Package names says what records are called in a store. These names are
+// stored, so they never change.
+package names
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/firn/firn"
+)
+
+const (
+	// DefaultNamespace is the namespace of a process that names none.
+	DefaultNamespace = "default"
+
+	// MaxRecordBytes is the longest record name.
+	MaxRecordBytes = 512
+)
+
+var namespacePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
+
+// CheckNamespace refuses a name that could run into another namespace's records.
+func CheckNamespace(namespace string) error {
+	if !namespacePattern.MatchString(namespace) {
+		return fmt.Errorf("%w: namespace %.80q must be 1 to 64 letters, digits, '_', '.' or '-', and not start with '.' or '-'",
+			firn.ErrInvalid, namespace)
+	}
+	return nil
+}
+
+// CheckRecord refuses a name that some store could not hold, so that all behave alike.
+func CheckRecord(name string) error {
+	if name == "" || len(name) > MaxRecordBytes || !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
+		return fmt.Errorf("%w: record name %.80q must be 1 to %d bytes of UTF-8 without NUL", firn.ErrInvalid, name, MaxRecordBytes)
+	}
+	return nil
+}
+
+// Meta names the record that holds a namespace's format version and layout.
+func Meta(namespace string) string { return namespace + "/meta" }
+
+// Workers is the prefix of a namespace's worker records; the decimal number follows.
+func Workers(namespace string) string { return namespace + "/worker/" }
+
+// Keys is the prefix of a namespace's segment records; the key follows.
+func Keys(namespace string) string { return namespace + "/key/" }
