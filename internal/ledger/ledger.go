@@ -1,0 +1,136 @@
+// Package ledger is the contract between package segment and whatever grants
+// its ranges: Firn's own store, another system's table, or a remote server.
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"math"
+
+	"github.com/firn/firn"
+)
+
+const (
+	// DefaultStep is the step of a key that names none.
+	DefaultStep = 1000
+
+	// MaxRange is the most IDs that one reservation asks for.
+	MaxRange = 100_000_000
+)
+
+// Settings is what a segment.Option changes. Because the type is internal,
+// Firn's own packages can write options that users cannot.
+type Settings struct {
+	Namespace  string
+	Logger     *slog.Logger
+	NoPrefetch bool
+
+	// Ledger, if set, serves in place of the store, which may then be nil.
+	Ledger Ledger
+}
+
+// A Ledger keeps a mark for each key. Its methods are safe for concurrent use
+// and return when their context ends. Keys and numbers are checked before they
+// get here.
+//
+// An error that wraps firn.ErrUnknownKey, ErrKeyExists, ErrHalted, ErrExhausted,
+// ErrInvalid or ErrClosed is an answer and goes to the caller as it is. Any
+// other is trouble that may pass: it is reported as firn.ErrUnavailable, and a
+// reservation is tried again.
+type Ledger interface {
+	// Get describes a key before its first use. Only Name and Step are read.
+	Get(ctx context.Context, key string) (Entry, error)
+
+	// Reserve grants a range that nobody else is ever granted. The range may be
+	// shorter than asked, though not empty, and may lie below an earlier one.
+	Reserve(ctx context.Context, req Request) (Grant, error)
+
+	// Create adds a key whose first ID is start.
+	Create(ctx context.Context, key string, start, step int64) error
+
+	// Advance raises the key's mark and lifts its halt.
+	Advance(ctx context.Context, key string, to int64) error
+
+	// List describes every key, in byte order.
+	List(ctx context.Context) ([]Entry, error)
+}
+
+// An Entry describes a key. Its fields are those of segment.KeyInfo.
+type Entry struct {
+	// Name is the ledger's own spelling, which a table that ignores letter case
+	// may have in another form than the one asked for.
+	Name        string
+	Mark        int64
+	Step        int64
+	Halted      bool
+	HighestMark int64
+}
+
+// A Request asks for a range.
+type Request struct {
+	Key string
+
+	// Count is 1 to MaxRange.
+	Count int64
+
+	// Granted is the end of the highest range that this process was granted for
+	// the key, or 0. A mark below it means that writes were lost.
+	Granted int64
+
+	// Step is the key's step as last seen.
+	Step int64
+}
+
+// A Grant answers a Request.
+type Grant struct {
+	Range
+
+	// Step is the key's step now, or 0 if the ledger does not know it.
+	Step int64
+}
+
+// A Range is Count consecutive IDs.
+type Range struct{ First, Count int64 }
+
+// End returns the first ID after the range.
+func (r Range) End() int64 { return r.First + r.Count }
+
+// Cut returns the range that a reservation of count IDs takes at mark. It
+// leaves out IDs below 1, and stops where the new mark would pass an int64.
+func Cut(key string, mark, count int64) (Range, error) {
+	first := max(mark, 1)
+	if first == math.MaxInt64 {
+		return Range{}, fmt.Errorf("%w: key %q has reached 2^63; move to a new key", firn.ErrExhausted, key)
+	}
+	return Range{First: first, Count: min(count, math.MaxInt64-first)}, nil
+}
+
+// CheckAdvance refuses to move the key's mark down, or to lift a halt with a
+// mark that is known to have been reached before.
+func (e Entry) CheckAdvance(to int64) error {
+	if e.Halted && to <= e.HighestMark {
+		return fmt.Errorf("%w: key %q had reached at least %d before its store lost writes; advance it well above that, not to %d",
+			firn.ErrInvalid, e.Name, e.HighestMark, to)
+	}
+	if to < e.Mark {
+		return fmt.Errorf("%w: key %q is already at %d, and going back to %d would repeat IDs", firn.ErrInvalid, e.Name, e.Mark, to)
+	}
+	return nil
+}
+
+// Unknown returns the error for a key that was never created.
+func Unknown(key string) error {
+	return fmt.Errorf("%w %q: create it first, with `firn keys create`", firn.ErrUnknownKey, key)
+}
+
+// Exists returns the error for a key that is created twice.
+func Exists(key string) error {
+	return fmt.Errorf("%w: %q; to raise its mark, use `firn keys advance`", firn.ErrKeyExists, key)
+}
+
+// Halted returns the error for a key whose mark fell after it had reached highest.
+func Halted(key string, highest int64) error {
+	return fmt.Errorf("%w: the store lost writes to %q, which had reached at least %d; use `firn keys advance` to move it above every ID in use",
+		firn.ErrHalted, key, highest)
+}

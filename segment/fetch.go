@@ -1,0 +1,174 @@
+package segment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/ledger"
+)
+
+const (
+	// The next range is fetched once a tenth of the current one is used.
+	prefetchDivisor = 10
+
+	// fetchTimeout is half of maxWait, so a caller outlasts one dead connection.
+	fetchTimeout = maxWait / 2
+
+	// The pause after a failure doubles from firstPause to longestPause. After
+	// patientFailures in a row, about two seconds, callers stop waiting for retries.
+	firstPause      = 20 * time.Millisecond
+	longestPause    = 500 * time.Millisecond
+	patientFailures = 8
+
+	// answerPause spaces the store reads that the callers of a halted or spent key cause.
+	answerPause = 50 * time.Millisecond
+)
+
+// fetchIfDue starts a reservation if one is needed, and sets the offset at which
+// callers are to ask again. Use, not a timer, retries a failed prefetch, so an
+// idle key costs nothing. The caller holds k.mu.
+func (k *Key) fetchIfDue() {
+	c := k.buffer.current.Load()
+	used, quiet := c.used(), c.Count
+	due := false
+	switch {
+	case k.closed || k.fetching:
+	case k.waiters.Len() > 0:
+		due = true
+	case k.alloc.noPrefetch || c.Count == 0 || len(k.buffer.ahead) > 0:
+	case used <= c.Count/prefetchDivisor:
+		quiet = c.Count / prefetchDivisor
+	case time.Now().Before(k.retryAt):
+		// Often enough for dozens of retries in what is left, seldom enough to cost nothing.
+		quiet = used + min((c.Count-used)/64, 1024)
+	default:
+		due = true
+	}
+	c.quiet.Store(quiet)
+	if due {
+		k.fetching = true
+		pause := time.Until(k.retryAt)
+		k.alloc.tasks.Go(func() { k.fetch(pause) })
+	}
+}
+
+// fetch makes one attempt to reserve a range.
+func (k *Key) fetch(pause time.Duration) {
+	life := k.alloc.life
+	if sleep(life, pause) != nil {
+		return
+	}
+	select {
+	case k.alloc.fetchSlots <- struct{}{}:
+	case <-life.Done():
+		return
+	}
+	var (
+		grant ledger.Grant
+		err   error
+	)
+	req, next := k.plan()
+	if req.Count > 0 {
+		grant, err = k.reserve(req)
+	}
+	<-k.alloc.fetchSlots
+	if life.Err() != nil {
+		return
+	}
+
+	k.mu.Lock()
+	before := k.lastError
+	if req.Count > 0 && !k.closed {
+		if err == nil {
+			err = k.accept(req, grant, next)
+		}
+		k.settle(err)
+	}
+	after := k.lastError
+	k.fetching = false
+	k.fetchIfDue()
+	k.mu.Unlock()
+	k.logChange(before, after)
+}
+
+// plan sizes the reservation, and returns the pace that holds if it succeeds.
+// It asks for nothing if there is no prefetch and the callers have left.
+func (k *Key) plan() (ledger.Request, pace) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	req := ledger.Request{Key: k.name, Count: k.demand(), Granted: k.buffer.granted, Step: k.pace.keyStep}
+	if k.alloc.noPrefetch {
+		return req, k.pace
+	}
+	next := k.pace.next(time.Now(), k.buffer.issued(), k.starved, req.Count)
+	req.Count = max(req.Count, next.step, next.catchUp)
+	return req, next
+}
+
+func (k *Key) reserve(req ledger.Request) (ledger.Grant, error) {
+	ctx, cancel := context.WithTimeout(k.alloc.life, fetchTimeout)
+	defer cancel()
+	grant, err := k.alloc.ledger.Reserve(ctx, req)
+	if err == nil && (grant.First < 1 || grant.Count < 1 || grant.Count > math.MaxInt64-grant.First) {
+		err = fmt.Errorf("granted an impossible range, %d IDs from %d", grant.Count, grant.First)
+	}
+	return grant, err
+}
+
+// accept buffers a granted range. The caller holds k.mu.
+func (k *Key) accept(req ledger.Request, grant ledger.Grant, next pace) error {
+	if k.buffer.add(grant.Range) {
+		k.pace = next.granted(grant.Step)
+		return nil
+	}
+	// A remote server may still be working through a lower range than the one
+	// another gave us. Asking for ever more gets past it in a few calls.
+	if req.Count == MaxRange || k.alloc.noPrefetch {
+		return fmt.Errorf("granted IDs from %d, below those already issued up to %d", grant.First, req.Granted)
+	}
+	k.pace.catchUp = min(req.Count*growth, MaxRange)
+	return nil
+}
+
+// settle tells the waiters how a reservation went. The caller holds k.mu.
+func (k *Key) settle(err error) {
+	k.lastError = err
+	if err == nil {
+		k.failures, k.halted, k.retryAt = 0, false, time.Time{}
+		k.serveWaiters()
+		return
+	}
+	k.fetchErrors++
+	if errors.Is(err, firn.ErrHalted) {
+		// A store that lost writes may have granted our ranges to someone else.
+		k.halted = true
+		k.buffer.drop()
+	}
+	if isAnswer(err) {
+		k.failures, k.retryAt = 0, time.Now().Add(answerPause)
+		k.failWaiters(err)
+		return
+	}
+	k.retryAt = time.Now().Add(min(firstPause<<min(k.failures, patientFailures), longestPause))
+	if k.failures++; k.failures > patientFailures {
+		k.failWaiters(fmt.Errorf("key %q has run out of reserved IDs: %w", k.name, unavailable(err)))
+	}
+}
+
+// logChange logs when trouble starts, turns into a halt or ends, and not each retry.
+func (k *Key) logChange(before, after error) {
+	logger, key := k.alloc.logger, slog.String("key", k.name)
+	switch {
+	case errors.Is(after, firn.ErrHalted) && !errors.Is(before, firn.ErrHalted):
+		logger.Error("key is halted", key, "error", after)
+	case after != nil && before == nil:
+		logger.Warn("cannot reserve a range", key, "error", after)
+	case after == nil && before != nil:
+		logger.Info("reserving ranges again", key)
+	}
+}

@@ -1,0 +1,176 @@
+package segment
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/firn/firn"
+)
+
+const (
+	maxLookups       = 16     // reads in flight
+	maxQueuedLookups = 10_000 // callers waiting for one
+
+	// Look-ups that find nothing are rationed by a token bucket.
+	missBurst       = 1000
+	missesPerSecond = 200
+
+	// After a listing the finder rests for a second, or for ten times as long as the listing took.
+	listingRest       = time.Second
+	listingRestFactor = 10
+)
+
+// A finder looks up keys that the allocator does not hold yet.
+//
+// It remembers no miss, so a key works as soon as anyone has created it. What
+// shields the store from a flood of unknown names is a ration of misses. When
+// that is spent, an occasional listing of all keys tells the names that deserve
+// a read from those that are refused, so real keys still get through.
+type finder struct {
+	alloc  *Allocator
+	slots  chan struct{}
+	queued atomic.Int64
+
+	mu          sync.Mutex
+	ration      float64
+	rationAt    time.Time
+	listed      map[string]bool
+	listing     chan struct{} // while a listing runs; closed when it ends
+	nextListing time.Time
+	closed      bool
+}
+
+func (f *finder) init(alloc *Allocator) {
+	f.alloc = alloc
+	f.slots = make(chan struct{}, maxLookups)
+	f.ration, f.rationAt = missBurst, time.Now()
+	f.listed = make(map[string]bool)
+}
+
+func (f *finder) find(ctx context.Context, name string) (*Key, error) {
+	defer f.queued.Add(-1)
+	if f.queued.Add(1) > maxQueuedLookups {
+		return nil, fmt.Errorf("%w: %d look-ups of keys are already waiting for the store; try again", firn.ErrUnavailable, maxQueuedLookups)
+	}
+	paid := f.spend()
+	if !paid {
+		if err := f.checkListed(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	k, err := f.read(ctx, name)
+	if paid && f.alloc.held(name) != nil {
+		f.refund()
+	}
+	return k, err
+}
+
+func (f *finder) read(ctx context.Context, name string) (*Key, error) {
+	select {
+	case f.slots <- struct{}{}:
+		defer func() { <-f.slots }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if k := f.alloc.held(name); k != nil {
+		return k, nil
+	}
+	entry, err := f.alloc.ledger.Get(ctx, name)
+	if err != nil {
+		f.forget(name)
+		return nil, err
+	}
+	return f.alloc.hold(name, entry)
+}
+
+// spend takes one miss from the ration, if there is one.
+func (f *finder) spend() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now := time.Now()
+	f.ration = min(f.ration+now.Sub(f.rationAt).Seconds()*missesPerSecond, missBurst)
+	f.rationAt = now
+	if f.ration < 1 {
+		return false
+	}
+	f.ration--
+	return true
+}
+
+func (f *finder) refund() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.ration++
+}
+
+// checkListed refuses a name that the latest listing lacks.
+func (f *finder) checkListed(ctx context.Context, name string) error {
+	f.mu.Lock()
+	listed := f.listed[name]
+	if !listed && f.listing == nil && !f.closed && !time.Now().Before(f.nextListing) {
+		f.listing = make(chan struct{})
+		f.alloc.tasks.Go(f.list)
+	}
+	listing := f.listing
+	f.mu.Unlock()
+
+	if !listed && listing != nil {
+		select {
+		case <-listing:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		f.mu.Lock()
+		listed = f.listed[name]
+		f.mu.Unlock()
+	}
+	if !listed {
+		return fmt.Errorf("%w: too many look-ups of keys have failed to try %q now; if it exists, try again in a second",
+			firn.ErrUnavailable, name)
+	}
+	return nil
+}
+
+func (f *finder) list() {
+	began := time.Now()
+	keys, err := f.alloc.List(f.alloc.life)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	rest := listingRest
+	if err == nil {
+		rest = max(rest, listingRestFactor*time.Since(began))
+	}
+	for _, key := range keys {
+		f.listed[key.Name] = true
+	}
+	f.nextListing = time.Now().Add(rest)
+	close(f.listing)
+	f.listing = nil
+}
+
+// learn lets a key that this process has just created through a flood.
+func (f *finder) learn(name string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.nextListing.IsZero() {
+		f.listed[strings.Clone(name)] = true
+	}
+}
+
+// forget puts a name whose read failed back on the ration, until it is listed again.
+func (f *finder) forget(name string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.listed, name)
+}
+
+func (f *finder) close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.closed = true
+}

@@ -1,0 +1,28 @@
+package segment
+
+import (
+	"log/slog"
+
+	"github.com/firn/firn/internal/ledger"
+)
+
+// An Option changes a setting of [New].
+type Option func(*ledger.Settings)
+
+// WithNamespace keeps the keys apart from those of other namespaces in the
+// same store. Without it the namespace is "default".
+func WithNamespace(namespace string) Option {
+	return func(s *ledger.Settings) { s.Namespace = namespace }
+}
+
+// WithLogger reports halts and failed reservations to logger. Without it nothing is logged.
+func WithLogger(logger *slog.Logger) Option {
+	return func(s *ledger.Settings) { s.Logger = logger }
+}
+
+// WithoutPrefetch reserves exactly the IDs that callers ask for, when they ask.
+// It suits a short-lived program, which then leaves no gap behind. Every call
+// waits for a write to the store.
+func WithoutPrefetch() Option {
+	return func(s *ledger.Settings) { s.NoPrefetch = true }
+}
