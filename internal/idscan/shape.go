@@ -1,0 +1,157 @@
+package idscan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A table is the shape of the input. A plain list is a table of one column.
+type table struct {
+	separator separator
+	header    [][]byte // nil if there is none
+	width     int      // cells in a row
+	column    int      // index of the cell with the ID
+	first     int      // index of the first column: 1 where a border precedes it
+}
+
+// findTable works out the shape from the sample, and unreads the sample's rows.
+func (s *scanner) findTable(sample []line) (table, error) {
+	t := table{separator: s.findSeparator(sample)}
+	rows := make([][][]byte, len(sample)) // nil for a line that is no row
+	for i, l := range sample {
+		if !isBlank(l.text) && !isDecoration(l.text) {
+			rows[i], _ = t.separator.split(nil, l.text)
+		}
+	}
+	header, start := s.findHeader(rows)
+	if header < 0 && start == len(rows) {
+		return table{width: 1}, s.noRows(sample)
+	}
+	if header >= 0 {
+		t.header = rows[header]
+		t.width = len(t.header)
+	} else {
+		t.width = len(rows[start])
+	}
+	if err := s.skipTitles(sample[:start]); err != nil {
+		return t, err
+	}
+	s.lines.unread(sample[start:])
+
+	columns := t.columns(rows[start:])
+	if t.separator.isBar() && len(columns) > 2 && columns[0] == (column{}) && columns[len(columns)-1] == (column{}) {
+		t.first, columns = 1, columns[1:len(columns)-1]
+	}
+	picked, err := s.pickColumn(columns)
+	t.column = t.first + picked
+	return t, err
+}
+
+// noRows is the verdict on a sample with neither a header nor a number.
+func (s *scanner) noRows(sample []line) error {
+	for _, l := range sample {
+		if !isBlank(l.text) && !isDecoration(l.text) && !isComment(l.text) {
+			return notAnID(trimCell(l.text), l.number)
+		}
+	}
+	return s.skipTitles(sample)
+}
+
+func (t table) columns(rows [][][]byte) []column {
+	columns := make([]column, t.width)
+	for i, name := range t.header {
+		columns[i].name = string(name)
+	}
+	for _, row := range rows {
+		if len(row) < filled(t.header) || filled(row) > t.width || t.separator.isBar() && len(row) != t.width {
+			continue // a comment, part of a row, or a row whose cells have shifted
+		}
+		for i, cell := range row[:min(len(row), t.width)] {
+			columns[i].see(cell)
+		}
+	}
+	return columns
+}
+
+// findSeparator returns the separator that sets an ID, or the ID column's name, apart on the most lines.
+func (s *scanner) findSeparator(sample []line) separator {
+	var best separator
+	var cells [][]byte
+	bestScore := 0
+	for _, sep := range separators {
+		score := 0
+		for _, l := range sample {
+			cells, _ = sep.split(cells[:0], l.text)
+			if (sep == "" || len(cells) > 1) && (slices.ContainsFunc(cells, isOrWasID) || slices.ContainsFunc(cells, s.isWantedName)) {
+				score++
+			}
+		}
+		if score > bestScore {
+			best, bestScore = sep, score
+		}
+	}
+	return best
+}
+
+func (s *scanner) isWantedName(cell []byte) bool {
+	if s.column == "" {
+		return isPlainIDName(string(cell))
+	}
+	return strings.EqualFold(string(cell), strings.TrimSpace(s.column))
+}
+
+// findHeader returns the index of the header, or -1, and of the first line of data.
+func (s *scanner) findHeader(rows [][][]byte) (header, start int) {
+	hasNumber := func(row [][]byte) bool { return slices.ContainsFunc(row, isNumeric) }
+
+	// A line that names the ID column is the header, unless that column has begun above it.
+	for i, row := range rows {
+		at := slices.IndexFunc(row, s.isWantedName)
+		if at < 0 || hasNumber(row) {
+			continue
+		}
+		if !slices.ContainsFunc(rows[:i], func(above [][]byte) bool { return at < len(above) && isNumeric(above[at]) }) {
+			return i, i + 1
+		}
+		break
+	}
+
+	// Otherwise it is the fullest line above the first number that is as wide as the data.
+	if start = slices.IndexFunc(rows, hasNumber); start < 0 {
+		start = slices.IndexFunc(rows, func(row [][]byte) bool { return len(row) == 1 && len(row[0]) > 0 && isNull(row[0]) })
+	}
+	if start < 0 {
+		return -1, len(rows)
+	}
+	header, most := -1, 1
+	for i, row := range rows[:start] {
+		if n := countValues(row); n >= most && len(row) >= filled(rows[start]) && filled(row) <= len(rows[start]) {
+			header, most = i, n
+		}
+	}
+	if header >= 0 {
+		return header, header + 1
+	}
+	for i, row := range rows[:start] {
+		if len(row) == len(rows[start]) && countValues(row) == 0 {
+			return -1, i // the data begins with NULL
+		}
+	}
+	return -1, start
+}
+
+func countValues(row [][]byte) int {
+	n := 0
+	for _, cell := range row {
+		if !isNull(cell) {
+			n++
+		}
+	}
+	return n
+}
+
+func (t table) misshapen(l line, cells int) error {
+	return fmt.Errorf("line %d: %.60q has %d columns where %d are expected; quote cells that hold %q, or export the ID column alone",
+		l.number, l.text, cells-2*t.first, t.width-2*t.first, string(t.separator))
+}

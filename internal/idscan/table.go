@@ -1,0 +1,106 @@
+package idscan
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+)
+
+func (s *scanner) scanTable(t table) error {
+	var cells [][]byte
+	// Under the header of a single column a blank line is a NULL, unless it trails the table.
+	var blanks int64
+	inBody := t.header != nil && t.separator == ""
+	for {
+		l, ok := s.lines.next()
+		if !ok {
+			return nil
+		}
+		if isBlank(l.text) {
+			if inBody {
+				blanks++
+			}
+			continue
+		}
+		var open bool
+		cells, open = t.separator.split(cells[:0], l.text)
+		// mysql separates with tabs and never quotes, so there a full row is complete.
+		if open && (t.separator != "\t" || len(cells) < t.width) {
+			var err error
+			if l, cells, err = s.finishRow(t, l); err != nil {
+				return err
+			}
+		}
+		s.summary.Empty += blanks
+		blanks = 0
+
+		var cell []byte
+		if t.column < len(cells) {
+			cell = cells[t.column]
+		}
+		if !isID(cell) {
+			switch {
+			case isDecoration(l.text):
+				inBody = inBody && ruleLine.Match(l.text)
+				continue
+			case t.isHeader(cells):
+				continue // exports joined with cat
+			case isComment(l.text):
+				if err := s.skipTitles([]line{l}); err != nil {
+					return err
+				}
+				continue
+			}
+		}
+		if !t.fits(cells) {
+			return t.misshapen(l, len(cells))
+		}
+		if err := s.take(cell, l.number); err != nil {
+			return err
+		}
+	}
+}
+
+func (t table) isHeader(cells [][]byte) bool {
+	if t.header == nil {
+		return len(cells) == 1 && isPlainIDName(string(cells[0]))
+	}
+	return slices.EqualFunc(cells, t.header, bytes.EqualFold)
+}
+
+// fits reports whether the ID is sure to be in its usual cell. A separator in a
+// value shifts the cells after it, and database clients do not escape their bars.
+func (t table) fits(cells [][]byte) bool {
+	if t.column >= len(cells) {
+		return false
+	}
+	if t.separator.isBar() {
+		return len(cells) == t.width || t.column == t.first
+	}
+	return filled(cells) <= t.width
+}
+
+// finishRow reads the rest of a row that has a line break inside quotes.
+func (s *scanner) finishRow(t table, first line) (line, [][]byte, error) {
+	row := first.clone()
+	for len(row.text) <= maxLineBytes {
+		l, ok := s.lines.next()
+		if !ok {
+			break
+		}
+		row.text = append(append(row.text, '\n'), l.text...)
+		end := closingQuote(l.text)
+		if end < 0 {
+			continue
+		}
+		after := bytes.TrimLeft(l.text[end+1:], " ")
+		if len(after) > 0 && !bytes.HasPrefix(after, []byte(t.separator)) {
+			break // that quote opens a cell of a later row
+		}
+		if _, open := t.separator.split(nil, after); !open {
+			cells, _ := t.separator.split(nil, row.text)
+			return row, cells, nil
+		}
+	}
+	return row, nil, fmt.Errorf("line %d: a quote is never closed; close it, or export the ID column alone", row.number)
+}
