@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/batch"
+	"github.com/firn/firn/internal/clock"
+)
+
+// maxNap is the longest sleep that is taken exactly, and without watching the context.
+const maxNap = 2 * time.Millisecond
+
+// A WaitFunc waits until a Unix millisecond on the wall clock. Nil means the engine's own clock.
+type WaitFunc func(untilMs int64)
+
+// stamp reads the cheapest clock there is. Stamps only answer "is this tick
+// still running?", and every "no" goes to the real clock.
+func (e *Engine) stamp() uint64 {
+	if e.cycles != nil {
+		return e.cycles()
+	}
+	return uint64(e.clock.Monotonic())
+}
+
+// TryNext is the fast path: an ID from the open tick, or 0 if it is over or full.
+func (e *Engine) TryNext() firn.ID {
+	t := e.open.Load()
+	if e.stamp()-t.began < t.lasts.Load() {
+		if slot := t.next.Add(1) - 1; slot < t.limit {
+			return t.id(slot)
+		}
+	}
+	return 0
+}
+
+// Next returns an ID, waiting for a tick if it must.
+func (e *Engine) Next(ctx context.Context, wait WaitFunc) (firn.ID, error) {
+	r, err := e.await(ctx, 1, wait)
+	if err != nil {
+		return 0, err
+	}
+	return r.tick.id(r.from), nil
+}
+
+// Append appends n IDs to dst, as firn.Source describes.
+func (e *Engine) Append(ctx context.Context, dst []firn.ID, n int, wait WaitFunc) ([]firn.ID, error) {
+	all, err := batch.Extend(dst, n)
+	if err != nil {
+		return dst, err
+	}
+	for ids := all[len(dst):]; len(ids) > 0; {
+		var r run
+		if t := e.open.Load(); e.stamp()-t.began < t.lasts.Load() {
+			r = t.take(uint64(len(ids)))
+		}
+		if r.empty() {
+			if r, err = e.await(ctx, uint64(len(ids)), wait); err != nil {
+				return dst, err
+			}
+		}
+		r.tick.fill(ids[:r.to-r.from], r.from)
+		ids = ids[r.to-r.from:]
+	}
+	return all, nil
+}
+
+// await returns 1 to n slots.
+func (e *Engine) await(ctx context.Context, n uint64, wait WaitFunc) (run, error) {
+	r, _, err := e.reserve(n)
+	if err != nil || !r.empty() {
+		return r, err
+	}
+	e.waits.Add(1)
+	select {
+	case e.queue <- struct{}{}:
+		defer func() { <-e.queue }()
+	case <-ctx.Done():
+	}
+	for ctx.Err() == nil {
+		r, p, err := e.reserve(n)
+		if err != nil || !r.empty() {
+			return r, err
+		}
+		e.sleep(ctx, p, wait)
+	}
+	return run{}, ctx.Err()
+}
+
+func (e *Engine) sleep(ctx context.Context, p pause, wait WaitFunc) {
+	switch {
+	case wait != nil:
+		wait(p.untilMs)
+	case p.length <= maxNap && e.realClock():
+		clock.Nap(p.length)
+	default:
+		select {
+		case <-e.clock.After(p.length):
+		case <-ctx.Done():
+		}
+	}
+}

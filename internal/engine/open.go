@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"time"
+)
+
+const (
+	// maxFloorWait is how many ticks the engine waits for a floor. A floor further
+	// ahead means that a clock is behind, and generator time moves up to it.
+	maxFloorWait = 2
+
+	// busyTicks is how long after a half-used tick the sequence keeps starting at 0.
+	busyTicks = 8
+
+	// Ticks are made in bulk and never reused: a paused caller may hold an old one for any time.
+	ticksPerAllocation = 64
+)
+
+// A pause is how long a caller must wait before it tries again.
+type pause struct {
+	length  time.Duration
+	untilMs int64 // on the wall clock
+}
+
+// reserve is the slow path. It returns up to n slots, opening a tick if one is due, or else a pause.
+func (e *Engine) reserve(n uint64) (run, pause, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return run{}, pause{}, errClosed
+	}
+	stamp := e.stamp()
+	e.advanceTime()
+	if e.cycles != nil {
+		e.rate.Observe(stamp, e.time.mono, e.cycles())
+	}
+
+	index := e.shape.TickAt(e.time.now.Milliseconds())
+	if index >= e.shape.Ticks {
+		return run{}, pause{}, e.errEnded()
+	}
+	if open := e.open.Load(); index == open.index {
+		if r := open.take(n); !r.empty() {
+			if age := stamp - open.began; int64(age) >= 0 { // unless the counter went back
+				open.lasts.Store(age + e.stampsLeft(index))
+			}
+			return r, pause{}, nil
+		}
+		return e.pauseFor(index + 1)
+	}
+
+	first, ok := e.firstGranted(index)
+	switch {
+	case !ok:
+		return run{}, pause{}, ErrCeiling
+	case first >= e.shape.Ticks:
+		return run{}, pause{}, e.errEnded()
+	case first > index+maxFloorWait:
+		e.time.now = e.startOf(first)
+	case first > index:
+		return e.pauseFor(first)
+	}
+	return e.openTick(first, stamp, n), pause{}, nil
+}
+
+// openTick takes the opener's slots before it publishes the tick, so a caller who waited is served.
+func (e *Engine) openTick(index int64, stamp, n uint64) run {
+	half := uint64(e.shape.PerTick() / 2)
+	last := e.open.Load()
+	used := last.seal()
+	e.issued += used
+	if used >= half {
+		e.busyUntil = last.index + busyTicks
+	}
+
+	if len(e.spare) == 0 {
+		e.spare = make([]tick, ticksPerAllocation)
+	}
+	t := &e.spare[0]
+	e.spare = e.spare[1:]
+	t.index, t.timeBits = index, e.shape.Compose(index, 0, 0)
+	t.seqBits, t.seqShift, t.seqMask = e.shape.SeqBits, e.shape.SeqShift, uint64(e.shape.PerTick()-1)
+	t.lanes = e.lanesAt(index)
+	t.limit = uint64(len(t.lanes)) << t.seqBits
+	if t.seqShift == 0 && index > e.busyUntil && n < half {
+		t.first = e.rand.Uint64N(half) // or a quiet generator's IDs would all be 0 modulo any power of two
+	}
+	if t.id(t.first) == 0 {
+		t.first++
+	}
+	t.next.Store(t.first)
+	t.began = stamp
+	t.lasts.Store(e.stampsLeft(index))
+
+	r := t.take(n)
+	e.open.Store(t)
+	return r
+}
+
+func (e *Engine) pauseFor(index int64) (run, pause, error) {
+	length := e.time.waitFor(e.startOf(index))
+	return run{}, pause{length, (e.time.wall() + length + time.Millisecond - 1).Milliseconds()}, nil
+}
+
+func (e *Engine) advanceTime() {
+	if e.time.advance() && e.onJump != nil {
+		e.onJump()
+	}
+}
+
+func (e *Engine) startOf(index int64) time.Duration {
+	return time.Duration(e.shape.StartMs(index)) * time.Millisecond
+}
+
+// stampsLeft returns how many stamps will surely pass before a tick is over.
+func (e *Engine) stampsLeft(index int64) uint64 {
+	left := e.startOf(index+1) - e.time.now
+	if e.cycles != nil {
+		return e.rate.Cycles(left)
+	}
+	return uint64(left)
+}

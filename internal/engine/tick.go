@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"github.com/firn/firn"
+)
+
+// sealed is a slot count beyond any tick's limit, and too far from 2^64 for refused calls to wrap it.
+const sealed = 1 << 62
+
+// A lane is one worker's part of a tick.
+type lane struct {
+	bits uint64 // the worker number, in its place in an ID
+
+	// Workers that differ only below the sequence form a group, whose IDs interleave.
+	groupStart, groupSize uint64
+}
+
+// A tick is the IDs of one time value, as numbered slots in ID order. All but
+// the two atomics is fixed before it is published. The slot counter is apart
+// from the time bits, so no number of refused calls can carry into them.
+type tick struct {
+	_    [56]byte // keeps the contended counter on a cache line of its own
+	next atomic.Uint64
+	_    [56]byte
+
+	// The tick counts as running for lasts stamps from began. See Engine.stamp.
+	began uint64
+	lasts atomic.Uint64
+
+	first, limit      uint64
+	timeBits, seqMask uint64
+	lanes             []lane
+	seqBits, seqShift uint8
+	index             int64
+}
+
+// A run is the slots [from, to) of a tick, owned by one caller.
+type run struct {
+	tick     *tick
+	from, to uint64
+}
+
+func (r run) empty() bool { return r.from >= r.to }
+
+// take returns up to n slots, or none if the tick is full or sealed.
+func (t *tick) take(n uint64) run {
+	to := t.next.Add(n)
+	return run{t, to - n, min(to, t.limit)}
+}
+
+// seal refuses all later takes and returns how many slots were used since the last seal.
+func (t *tick) seal() uint64 {
+	t.lasts.Store(0)
+	return t.used(t.next.Swap(sealed))
+}
+
+func (t *tick) used(next uint64) uint64 {
+	if next >= sealed {
+		return 0
+	}
+	return min(next, t.limit) - t.first
+}
+
+func (t *tick) id(slot uint64) firn.ID {
+	own := &t.lanes[slot>>(t.seqBits&63)]
+	if own.groupSize == 1 {
+		return firn.ID(t.timeBits | own.bits | (slot&t.seqMask)<<(t.seqShift&63))
+	}
+	inGroup := slot - own.groupStart<<(t.seqBits&63)
+	sequence, member := inGroup/own.groupSize, inGroup%own.groupSize
+	return firn.ID(t.timeBits | t.lanes[own.groupStart+member].bits | sequence<<(t.seqShift&63))
+}
+
+// fill writes the IDs of consecutive slots to ids.
+func (t *tick) fill(ids []firn.ID, slot uint64) {
+	for len(ids) > 0 {
+		// Within a lane that is alone in its group, IDs are evenly spaced.
+		n := uint64(1)
+		if t.lanes[slot>>t.seqBits].groupSize == 1 {
+			n = min(uint64(len(ids)), t.seqMask+1-slot&t.seqMask)
+		}
+		id, spacing := t.id(slot), firn.ID(1)<<t.seqShift
+		for i := range ids[:n] {
+			ids[i] = id
+			id += spacing
+		}
+		ids, slot = ids[n:], slot+n
+	}
+}
+
+// lanesFor lays out workers, given in rising order, so that slot order is ID order.
+func lanesFor(shape Shape, workers []int64) []lane {
+	lanes := make([]lane, len(workers))
+	for start := 0; start < len(workers); {
+		end := start
+		for end < len(workers) && workers[end]>>shape.SeqShift == workers[start]>>shape.SeqShift {
+			end++
+		}
+		for i := start; i < end; i++ {
+			lanes[i] = lane{shape.Compose(0, workers[i], 0), uint64(start), uint64(end - start)}
+		}
+		start = end
+	}
+	return lanes
+}
