@@ -1,0 +1,40 @@
+// Package leaseopt holds the settings behind lease.Option, so that Firn's own
+// packages can set the ones that are not part of the public API.
+package leaseopt
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+
+	"github.com/firn/firn/internal/clock"
+	"github.com/firn/firn/snowflake"
+)
+
+// Settings are the result of all options. A nil pointer means "not given".
+type Settings struct {
+	Namespace string
+	Layout    *snowflake.Layout
+	Region    *int64
+	Worker    *int64
+	Workers   *[2]int64 // lowest and highest
+	Width     int
+	MaxWindow time.Duration
+	Address   string
+	Logger    *slog.Logger
+
+	Clock   clock.Clock
+	Rand    *rand.Rand // used by one goroutine at a time
+	Guard   Guard
+	FromTop bool // lease the highest free numbers, not the lowest
+}
+
+// A Guard speaks for another system that takes worker numbers from the same space.
+type Guard interface {
+	// Barred tells which numbers are not worth trying. It is read before claiming.
+	Barred(ctx context.Context) (func(worker int64) bool, error)
+
+	// Admit is asked before a number is claimed and before each renewal. False gives the number back.
+	Admit(ctx context.Context, worker int64) (bool, error)
+}

@@ -1,0 +1,46 @@
+package lease
+
+import (
+	"errors"
+	"time"
+
+	"github.com/firn/firn/internal/engine"
+)
+
+const endWarningEvery = 24 * time.Hour
+
+// alarms is what has been logged, so that each change is logged once.
+type alarms struct {
+	troubled, stopped, disputed bool
+	clockSteps                  uint64
+	endWarnedMs                 int64
+}
+
+// raiseAlarms logs what has changed, given the trouble of the round just done.
+func (k *keeper) raiseAlarms(trouble error) {
+	status, was := k.engine.Status(), k.alarms
+	now := alarms{
+		troubled: trouble != nil, stopped: errors.Is(status.Err, engine.ErrCeiling), disputed: status.Disputed,
+		clockSteps: status.ClockSteps, endWarnedMs: was.endWarnedMs,
+	}
+	log := k.Logger.With("namespace", k.Namespace)
+	switch {
+	case now.stopped && !was.stopped:
+		log.Error("no worker has time reserved; issuing no IDs until one has", "cause", trouble)
+	case now.troubled && !was.troubled:
+		log.Warn("cannot renew or claim every worker; trying again", "runway", status.Runway.Round(time.Millisecond), "cause", trouble)
+	case !now.troubled && was.troubled:
+		log.Info("all workers are renewed again")
+	}
+	if now.disputed && !was.disputed {
+		log.Error("the wall clock jumped and the store's clock does not agree; keeping to monotonic time")
+	}
+	if now.clockSteps != was.clockSteps {
+		log.Warn("the wall clock jumped", "lead", status.ClockLead.Round(time.Millisecond))
+	}
+	if status.EndsSoon && status.NowMs-was.endWarnedMs >= endWarningEvery.Milliseconds() {
+		now.endWarnedMs = status.NowMs
+		log.Warn("the ID layout ends soon", "layout", k.layout.String(), "end", k.layout.End().Format(time.RFC3339))
+	}
+	k.alarms = now
+}

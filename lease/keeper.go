@@ -1,0 +1,210 @@
+package lease
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/engine"
+	"github.com/firn/firn/store"
+)
+
+const (
+	maxRenewEvery   = 10 * time.Second
+	rollbackHoldOff = maxRenewEvery + time.Second
+
+	// minRoundGap keeps a clock that jumps all the time from flooding the store.
+	minRoundGap = 100 * time.Millisecond
+	maxRetryGap = 2 * time.Second
+	stoppedGap  = 500 * time.Millisecond
+)
+
+var errHoldingOff = fmt.Errorf("%w; waiting until every holder has noticed", errRolledBack)
+
+// A keeper holds a generator's workers: it claims them, keeps their ceilings
+// ahead and gives them back. One goroutine at a time drives it; others read
+// only its atomics.
+type keeper struct {
+	*namespace
+	engine *engine.Engine
+	holder string
+	born   time.Duration
+	wake   chan struct{}
+
+	held       []*holding
+	watches    map[int64]watch
+	claimAfter time.Duration
+	started    bool
+	alarms     alarms
+
+	workers                     atomic.Pointer[[]int64]
+	outcome                     atomic.Pointer[outcome]
+	renewals, storeErrors, lost atomic.Uint64
+}
+
+// An outcome is the keeper's latest trouble, or nil. Its channel closes when there is a newer one.
+type outcome struct {
+	err      error
+	outdated chan struct{}
+}
+
+func newKeeper(n *namespace) (*keeper, error) {
+	host, _ := os.Hostname() // only a label
+	k := &keeper{
+		namespace: n,
+		holder:    fmt.Sprintf("%s pid %d", host, os.Getpid()),
+		born:      n.Clock.Monotonic(),
+		wake:      make(chan struct{}, 1),
+		watches:   map[int64]watch{},
+	}
+	k.claimAfter = k.born
+	k.setHeld(nil)
+	k.outcome.Store(&outcome{outdated: make(chan struct{})})
+	_, hasClock := n.store.(store.Clock)
+	var err error
+	k.engine, err = engine.New(engine.Config{Shape: n.shape, Clock: n.Clock, Seed: n.Rand.Uint64(), Gated: hasClock, OnJump: k.hurry})
+	return k, err
+}
+
+// start claims the generator's full width, or gives back what it got.
+func (k *keeper) start(ctx context.Context) error {
+	err := k.round(ctx)
+	for errors.Is(err, errWatching) {
+		if err = k.sleep(ctx, watchEvery); err == nil {
+			err = k.round(ctx)
+		}
+	}
+	if err != nil {
+		_ = k.releaseAll() // what stays claimed is free again in one short window
+		return err
+	}
+	k.started = true
+	k.raiseAlarms(nil)
+	return nil
+}
+
+// run does rounds until ctx ends.
+func (k *keeper) run(ctx context.Context) {
+	for k.sleep(ctx, minRoundGap) == nil {
+		select {
+		case <-k.Clock.After(k.nextRoundIn() - minRoundGap):
+		case <-k.wake:
+		case <-ctx.Done():
+			return
+		}
+		if err := k.round(ctx); ctx.Err() == nil {
+			k.raiseAlarms(err)
+		}
+	}
+}
+
+// hurry asks for a round now.
+func (k *keeper) hurry() {
+	select {
+	case k.wake <- struct{}{}:
+	default:
+	}
+}
+
+// round renews every worker and claims what is missing. It returns the first trouble.
+func (k *keeper) round(ctx context.Context) (trouble error) {
+	note := func(err error) {
+		if errors.Is(err, firn.ErrUnavailable) {
+			k.storeErrors.Add(1)
+		}
+		if trouble == nil && err != nil {
+			trouble = err
+			k.publish(err) // at once: the rest of the round may take many timeouts
+		}
+	}
+	if k.engine.Status().Disputed {
+		storeNow, _, err := k.storeTime(ctx)
+		if note(err); err == nil {
+			k.engine.ConfirmClock(storeNow)
+		}
+	}
+	for _, h := range slices.Clone(k.held) {
+		note(k.renew(ctx, h))
+	}
+	switch {
+	case len(k.held) == k.Width:
+	case k.Clock.Monotonic() < k.claimAfter:
+		note(errHoldingOff)
+	default:
+		note(k.claimMissing(ctx))
+	}
+	if trouble == nil {
+		k.publish(nil)
+	}
+	return trouble
+}
+
+func (k *keeper) publish(err error) {
+	close(k.outcome.Swap(&outcome{err, make(chan struct{})}).outdated)
+}
+
+func (k *keeper) nextRoundIn() time.Duration {
+	usual := min(k.window()/3, maxRenewEvery)
+	status := k.engine.Status()
+	switch {
+	case status.Runway == 0:
+		return stoppedGap
+	case k.outcome.Load().err != nil:
+		// The nearer the ceiling, the sooner it matters that the store is back.
+		return min(max(status.Runway/16, minRoundGap), maxRetryGap, usual)
+	}
+	// A slow round has used up some of the window.
+	return max(min(usual, status.Runway/2), minRoundGap)
+}
+
+// releaseAll stops issuing and gives every worker back, within one deadline.
+func (k *keeper) releaseAll() error {
+	k.engine.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), minWindow)
+	defer cancel()
+	var first error
+	for _, h := range slices.Clone(k.held) {
+		first = cmp.Or(first, k.release(ctx, h))
+	}
+	return first
+}
+
+func (k *keeper) pinned() bool { return k.Worker != nil }
+
+func (k *keeper) holds(worker int64) bool {
+	_, found := slices.BinarySearch(*k.workers.Load(), worker)
+	return found
+}
+
+func (k *keeper) setHeld(held []*holding) {
+	k.held = held
+	workers := make([]int64, len(held))
+	for i, h := range held {
+		workers[i] = h.worker
+	}
+	slices.Sort(workers)
+	k.workers.Store(&workers)
+}
+
+func (k *keeper) shortestWindow() time.Duration {
+	return max(minWindow, minWindowTicks*k.layout.Tick())
+}
+
+// window grows with age: an old process rides out a long outage, and a crash loop blocks each number briefly.
+func (k *keeper) window() time.Duration {
+	if k.pinned() {
+		return k.shortestWindow()
+	}
+	return max(min(k.Clock.Monotonic()-k.born, k.MaxWindow), k.shortestWindow())
+}
+
+// ceilingAfter returns the first tick boundary that is a window or more after a Unix millisecond.
+func (k *keeper) ceilingAfter(unixMs int64) int64 {
+	return k.shape.StartMs(k.shape.TickFrom(unixMs + k.window().Milliseconds()))
+}

@@ -1,0 +1,214 @@
+package lease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/engine"
+	"github.com/firn/firn/internal/leaseopt"
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/snowflake"
+	"github.com/firn/firn/store"
+)
+
+const (
+	// formatVersion is the mark of a namespace's meta record.
+	formatVersion = 1
+	attrLayout    = "layout"
+
+	// callTimeout lets a hung call fail, and be retried, within the shortest window.
+	callTimeout = 3 * time.Second
+
+	// A conflict that a fresh read does not explain is tried this often, a growing pause apart.
+	conflictTries = 4
+	conflictPause = 20 * time.Millisecond
+)
+
+// A namespace is one ID space's records in a store, seen through some settings.
+type namespace struct {
+	leaseopt.Settings
+	store  store.Store
+	layout snowflake.Layout
+	shape  engine.Shape
+	lo, hi int64 // the allowed workers, inclusive
+}
+
+// openNamespace settles the layout and the allowed workers. It writes nothing.
+func openNamespace(ctx context.Context, st store.Store, opts []Option) (*namespace, error) {
+	settings, err := applyOptions(opts)
+	if err != nil {
+		return nil, err
+	}
+	n := &namespace{Settings: settings, store: st}
+	stored, found, err := n.storedLayout(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case n.Layout != nil:
+		n.layout = *n.Layout
+	case found:
+		n.layout = stored
+	default:
+		n.layout = snowflake.DefaultLayout()
+	}
+	if found && stored != n.layout {
+		return nil, n.errOtherLayout(stored)
+	}
+	n.shape = engine.ShapeOf(n.layout.Epoch(), n.layout.Tick(), n.layout.Fields())
+	n.lo, n.hi, err = allowedWorkers(n.Settings, n.layout)
+	return n, err
+}
+
+// adopting runs an operation that opens the namespace, and runs it again if it
+// lost the race to record the layout: the second run sees the winner's.
+func adopting(operation func() error) error {
+	if err := operation(); !errors.Is(err, firn.ErrMismatch) {
+		return err
+	}
+	return operation()
+}
+
+func (n *namespace) storedLayout(ctx context.Context) (layout snowflake.Layout, found bool, err error) {
+	meta, err := n.get(ctx, names.Meta(n.Namespace))
+	if err != nil || meta.Version == 0 {
+		return layout, false, err
+	}
+	if meta.Mark > formatVersion {
+		return layout, true, fmt.Errorf("%w: namespace %q has format %d and this Firn knows format %d; upgrade Firn",
+			firn.ErrMismatch, n.Namespace, meta.Mark, formatVersion)
+	}
+	if layout, err = snowflake.ParseLayout(meta.Attrs[attrLayout]); err != nil {
+		return layout, true, fmt.Errorf("%w: namespace %q has the unreadable layout %.200q", firn.ErrMismatch, n.Namespace, meta.Attrs[attrLayout])
+	}
+	return layout, true, nil
+}
+
+// recordLayout makes sure, before any worker is taken, that the store has our layout.
+func (n *namespace) recordLayout(ctx context.Context) error {
+	return n.retryConflicts(ctx, func() error {
+		stored, found, err := n.storedLayout(ctx)
+		switch {
+		case err != nil:
+		case !found:
+			_, err = n.put(ctx, store.Record{
+				Name: names.Meta(n.Namespace), Mark: formatVersion, Attrs: map[string]string{attrLayout: n.layout.Spec()},
+			})
+		case stored != n.layout:
+			err = n.errOtherLayout(stored)
+		}
+		return err
+	})
+}
+
+func (n *namespace) errOtherLayout(stored snowflake.Layout) error {
+	return fmt.Errorf("%w: namespace %q has layout %s, not %s; name no layout, or use another namespace for another ID space",
+		firn.ErrMismatch, n.Namespace, stored, n.layout)
+}
+
+// retryConflicts repeats a read and write until the read is fresh enough for the write.
+func (n *namespace) retryConflicts(ctx context.Context, readAndWrite func() error) error {
+	for try := 1; ; try++ {
+		err := readAndWrite()
+		if !errors.Is(err, store.ErrConflict) || try == conflictTries {
+			return err
+		}
+		if err := n.sleep(ctx, conflictPause<<(try-1)); err != nil {
+			return err
+		}
+	}
+}
+
+func (n *namespace) sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-n.Clock.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (n *namespace) workerName(worker int64) string {
+	return names.Workers(n.Namespace) + strconv.FormatInt(worker, 10)
+}
+
+func (n *namespace) readWorker(ctx context.Context, worker int64) (record, error) {
+	r, err := n.get(ctx, n.workerName(worker))
+	return decodeRecord(worker, r), err
+}
+
+// writeWorker writes r over the version that it names, and returns it as the store now has it.
+func (n *namespace) writeWorker(ctx context.Context, r record) (record, error) {
+	var err error
+	r.version, err = n.put(ctx, store.Record{Name: n.workerName(r.worker), Mark: r.ceilingMs, Version: r.version, Attrs: r.attrs()})
+	return r, err
+}
+
+func (n *namespace) listWorkers(ctx context.Context) (map[int64]record, error) {
+	prefix := names.Workers(n.Namespace)
+	stored, err := call(ctx, "list workers", func(ctx context.Context) ([]store.Record, error) { return n.store.List(ctx, prefix) })
+	records := make(map[int64]record, len(stored))
+	for _, r := range stored {
+		if worker, err := strconv.ParseInt(strings.TrimPrefix(r.Name, prefix), 10, 64); err == nil {
+			records[worker] = decodeRecord(worker, r)
+		}
+	}
+	return records, err
+}
+
+// storeTime returns the store's time, or ok false if it has no clock.
+func (n *namespace) storeTime(ctx context.Context) (now time.Time, ok bool, err error) {
+	storeClock, ok := n.store.(store.Clock)
+	if ok {
+		now, err = call(ctx, "read the store's clock", storeClock.Now)
+	}
+	return now, ok, err
+}
+
+// barred returns what the guard says of the worker numbers now.
+func (n *namespace) barred(ctx context.Context) (func(worker int64) bool, error) {
+	if n.Guard == nil {
+		return func(int64) bool { return false }, nil
+	}
+	return call(ctx, "read the other system's workers", n.Guard.Barred)
+}
+
+// admit returns errBarred if the guard keeps the worker for the other system.
+func (n *namespace) admit(ctx context.Context, worker int64) error {
+	if n.Guard == nil {
+		return nil
+	}
+	ok, err := call(ctx, "check the other system's workers", func(ctx context.Context) (bool, error) { return n.Guard.Admit(ctx, worker) })
+	if err == nil && !ok {
+		return fmt.Errorf("%w: %d %w", firn.ErrWorkerTaken, worker, errBarred)
+	}
+	return err
+}
+
+// get returns version 0 for a record that does not exist.
+func (n *namespace) get(ctx context.Context, name string) (store.Record, error) {
+	r, err := call(ctx, "read "+name, func(ctx context.Context) (store.Record, error) { return n.store.Get(ctx, name) })
+	if errors.Is(err, store.ErrNotFound) {
+		return store.Record{}, nil
+	}
+	return r, err
+}
+
+func (n *namespace) put(ctx context.Context, r store.Record) (int64, error) {
+	return call(ctx, "write "+r.Name, func(ctx context.Context) (int64, error) { return n.store.Put(ctx, r) })
+}
+
+// call gives a store call its deadline, and its error a kind.
+func call[T any](ctx context.Context, what string, do func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	result, err := do(ctx)
+	if err != nil {
+		err = fmt.Errorf("%w: cannot %s: %w", firn.ErrUnavailable, what, err)
+	}
+	return result, err
+}

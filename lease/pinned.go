@@ -1,0 +1,76 @@
+package lease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/firn/firn"
+)
+
+// watchEvery is how often a pinned claimant reads the record that it waits for.
+const watchEvery = 200 * time.Millisecond
+
+var errWatching = errors.New("watching whether the last holder of a pinned worker is alive")
+
+// A watch is the version that a record had when we began to wait for it.
+type watch struct {
+	version int64
+	since   time.Duration
+}
+
+// claimPinned takes one look at each missing worker. It never waits, so the
+// workers already held are renewed meanwhile.
+func (k *keeper) claimPinned(ctx context.Context, now moment) error {
+	var watching error
+	for worker := k.lo; worker <= k.hi; worker++ {
+		if k.holds(worker) {
+			continue
+		}
+		err := k.retryConflicts(ctx, func() error { return k.tryPinned(ctx, worker, now) })
+		if errors.Is(err, errWatching) {
+			watching = err
+		} else if err != nil {
+			return err
+		}
+	}
+	return watching
+}
+
+func (k *keeper) tryPinned(ctx context.Context, worker int64, now moment) error {
+	r, err := k.readWorker(ctx, worker)
+	if err != nil {
+		return err
+	}
+	if r.aside {
+		return fmt.Errorf("%w: %s", firn.ErrWorkerTaken, r.describe())
+	}
+	if r.owner != "" && !now.free(r) {
+		mono := k.Clock.Monotonic()
+		w, watched := k.watches[worker]
+		switch {
+		case !watched:
+			k.Logger.Info("waiting to see whether the worker's last holder is alive", "worker", worker, "holder", r.holder)
+			k.watches[worker] = watch{r.version, mono}
+			return errWatching
+		case r.version > w.version:
+			k.watches[worker] = watch{r.version, mono}
+			return fmt.Errorf("%w: %s, which is alive; give each process its own worker, or pin none", firn.ErrWorkerTaken, r.describe())
+		case mono-w.since < k.watchTime(r):
+			return errWatching
+		}
+	}
+	if err = k.claim(ctx, r); err == nil {
+		delete(k.watches, worker)
+	}
+	return err
+}
+
+// watchTime is long enough for a live holder to have renewed.
+func (k *keeper) watchTime(r record) time.Duration {
+	if r.pinned {
+		return k.shortestWindow()
+	}
+	return maxRenewEvery + minWindow
+}
