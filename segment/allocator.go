@@ -223,12 +223,17 @@ func (a *Allocator) List(ctx context.Context) ([]KeyInfo, error) {
 	return infos, nil
 }
 
-// withOwnHalt adds what only this process knows: another system's table has no place to note a halt.
+// withOwnHalt adds what only this process knows, since another system's table
+// has no place to note a halt. It also lets an idle key hear that its halt is over.
 func (a *Allocator) withOwnHalt(entry ledger.Entry) ledger.Entry {
-	if k := a.held(entry.Name); k != nil {
-		if granted := k.haltedAt(); entry.Mark < granted {
-			entry.Halted, entry.HighestMark = true, max(entry.HighestMark, granted)
-		}
+	k := a.held(entry.Name)
+	if k == nil {
+		return entry
+	}
+	if granted := k.haltedAt(); granted > max(entry.Mark, entry.HighestMark) {
+		entry.Halted, entry.HighestMark = true, granted
+	} else if !entry.Halted {
+		k.resume()
 	}
 	return entry
 }

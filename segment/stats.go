@@ -31,7 +31,7 @@ type Stats struct {
 	// FetchErrors counts the reservations that failed.
 	FetchErrors uint64
 
-	// Halted reports that the key was halted when this process last tried to reserve.
+	// Halted reports that the key was halted when this process last reserved or listed it.
 	Halted bool
 }
 

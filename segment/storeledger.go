@@ -78,7 +78,7 @@ func (l storeLedger) Reserve(ctx context.Context, req ledger.Request) (ledger.Gr
 	)
 	err := l.update(ctx, req.Key, func(rec *store.Record) (err error) {
 		entry := l.entry(*rec)
-		halting = entry.Halted || rec.Mark < req.Granted
+		halting = entry.Halted || max(rec.Mark, 0) < req.Granted
 		switch {
 		case rec.Version == 0 && req.Granted == 0:
 			return ledger.Unknown(req.Key)
