@@ -100,7 +100,7 @@ func New(st store.Store, opts ...Option) (*Allocator, error) {
 		settings.Ledger = storeLedger{store: st, prefix: names.Keys(settings.Namespace)}
 	}
 	if settings.Logger == nil {
-		settings.Logger = slog.New(slog.DiscardHandler)
+		settings.Logger = slog.Default()
 	}
 	a := &Allocator{
 		ledger:     settings.Ledger,

@@ -3,6 +3,7 @@ package segment_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,7 +15,10 @@ import (
 	"github.com/firn/firn/store"
 )
 
-var errStoreDown = errors.New("connection refused")
+var (
+	errStoreDown = errors.New("connection refused")
+	quiet        = segment.WithLogger(slog.New(slog.DiscardHandler))
+)
 
 // faultyStore is an in-memory store that counts its calls and misbehaves on demand.
 type faultyStore struct {
@@ -130,7 +134,7 @@ func wantError(t testing.TB, err, want error) {
 
 func newAllocator(t testing.TB, st store.Store, opts ...segment.Option) *segment.Allocator {
 	t.Helper()
-	a, err := segment.New(st, opts...)
+	a, err := segment.New(st, append([]segment.Option{quiet}, opts...)...)
 	check(t, err)
 	t.Cleanup(func() { a.Close() })
 	return a

@@ -15,7 +15,7 @@ func WithNamespace(namespace string) Option {
 	return func(s *ledger.Settings) { s.Namespace = namespace }
 }
 
-// WithLogger reports halts and failed reservations to logger. Without it nothing is logged.
+// WithLogger replaces [slog.Default], which hears of halts, and of when reservations start and stop failing.
 func WithLogger(logger *slog.Logger) Option {
 	return func(s *ledger.Settings) { s.Logger = logger }
 }
