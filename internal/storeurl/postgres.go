@@ -1,0 +1,126 @@
+package storeurl
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+func openPostgres(loc *location) (*sql.DB, error) {
+	config, err := postgresConfig(loc)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(postgresConnector{stdlib.GetConnector(*config)}), nil
+}
+
+// postgresConfig leaves the parameters to pgx, which reads them as libpq does,
+// PG* variables and ~/.pgpass included.
+func postgresConfig(loc *location) (*pgx.ConnConfig, error) {
+	// Secrets stay out of the text that pgx parses, because its errors quote that text.
+	if loc.params.take("sslpassword") != "" {
+		return nil, invalid("give the password of the TLS key in PGSSLPASSWORD, not in the URL")
+	}
+	query := url.Values{}
+	if len(loc.hosts) > 1 {
+		query.Set("target_session_attrs", "read-write")
+	}
+	if loc.user != "" {
+		query.Set("user", loc.user)
+	}
+	for _, p := range loc.params {
+		query.Set(p.name, p.value)
+	}
+	hosts := loc.hosts
+	if len(hosts) > 1 {
+		hosts, _ = loc.addrs("5432")
+	}
+	config, err := pgx.ParseConfig("postgres://" + strings.Join(hosts, ",") + "/" + url.PathEscape(loc.path) +
+		"?" + strings.ReplaceAll(query.Encode(), "+", "%20"))
+	if err != nil {
+		var parseErr *pgconn.ParseConfigError
+		if errors.As(err, &parseErr) {
+			parseErr.ConnString = loc.String()
+		}
+		return nil, invalid("%w", err)
+	}
+	if loc.password != "" {
+		config.Password = loc.password
+	}
+	if config.ConnectTimeout == 0 {
+		// The limit is per host, and a silent one must leave time for the others.
+		config.ConnectTimeout = connectTimeout / time.Duration(max(1, len(hosts)))
+	}
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "firn"
+	}
+	if !query.Has("default_query_exec_mode") {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // no named statements, so PgBouncer works
+	}
+	config.OnNotice = noteCancelledCommit
+	return config, nil
+}
+
+// When a commit that waits for a synchronous standby is cancelled, say by
+// pg_cancel_backend, PostgreSQL reports success and adds a mere warning. The
+// types below turn that warning into an error.
+
+var errCancelledCommit = errors.New("the commit was cancelled before a standby had confirmed it")
+
+const cancelledCommitKey = "firn.cancelledCommit"
+
+func noteCancelledCommit(conn *pgconn.PgConn, notice *pgconn.Notice) {
+	if notice.Routine == "SyncRepWaitForLSN" { // the message itself may be translated
+		conn.CustomData()[cancelledCommitKey] = true
+	}
+}
+
+type postgresConnector struct{ driver.Connector }
+
+func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return postgresConn{conn.(*stdlib.Conn)}, nil
+}
+
+type postgresConn struct{ *stdlib.Conn }
+
+func (c postgresConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	result, err := c.Conn.ExecContext(ctx, query, args)
+	return result, c.confirm(err)
+}
+
+func (c postgresConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	tx, err := c.Conn.BeginTx(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return postgresTx{tx, c}, nil
+}
+
+func (c postgresConn) confirm(err error) error {
+	notes := c.Conn.Conn().PgConn().CustomData()
+	cancelled := notes[cancelledCommitKey] != nil
+	delete(notes, cancelledCommitKey)
+	if cancelled && err == nil {
+		return errCancelledCommit
+	}
+	return err
+}
+
+type postgresTx struct {
+	driver.Tx
+	conn postgresConn
+}
+
+func (tx postgresTx) Commit() error { return tx.conn.confirm(tx.Tx.Commit()) }

@@ -1,0 +1,94 @@
+package storeurl
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlitelib "modernc.org/sqlite/lib"
+)
+
+var sqliteOptionsPattern = regexp.MustCompile(`^file:|\?\w+=`)
+
+func checkSQLitePath(path string) error {
+	switch {
+	case path == "":
+		return invalid("sqlite: needs the path of a file, as in sqlite:/var/lib/firn/firn.db")
+	case strings.Contains(path, ":memory:") || strings.Contains(path, "mode=memory"):
+		return invalid("an in-memory SQLite database forgets what was issued, so IDs would repeat; name a file, as in sqlite:firn.db")
+	case sqliteOptionsPattern.MatchString(path):
+		// Taken as part of the name, they would quietly select another, empty store.
+		return invalid("sqlite: takes a plain path, without file: or ?options")
+	}
+	return nil
+}
+
+func openSQLite(ctx context.Context, path string, asStore bool) (*sql.DB, error) {
+	path, err := absolutePath(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		return nil, invalid("%s is a folder; name a file in it", path)
+	}
+	// As a URI, the path may hold any character.
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+	if !asStore {
+		if err != nil {
+			return nil, err
+		}
+		return sql.Open("sqlite", uri.String()+"?mode=rw&_txlock=immediate&_pragma=busy_timeout(30000)")
+	}
+
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return nil, err
+	}
+	// No context can interrupt SQLite's own wait for a lock, so it is short, and the store retries.
+	db, err := sql.Open("sqlite", uri.String()+"?_txlock=immediate&_pragma=busy_timeout(250)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)")
+	if err != nil {
+		return nil, err
+	}
+	if err := switchToWAL(ctx, db); err != nil {
+		db.Close()
+		return nil, fmt.Errorf("cannot open the file for writing: %w", err)
+	}
+	return db, nil
+}
+
+// absolutePath also expands ~, which no shell does after "sqlite:".
+func absolutePath(path string) (string, error) {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	}
+	return filepath.Abs(path)
+}
+
+// switchToWAL retries, because SQLite does not wait for a lock here when
+// several processes start on a new file at once.
+func switchToWAL(ctx context.Context, db *sql.DB) error {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	for {
+		_, err := db.ExecContext(ctx, "PRAGMA journal_mode=WAL")
+		var failure *sqlite.Error
+		if !errors.As(err, &failure) || failure.Code()&0xff != sqlitelib.SQLITE_BUSY {
+			return err
+		}
+		select {
+		case <-time.After(time.Millisecond + rand.N(20*time.Millisecond)):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package testserver
+
+import (
+	"net"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// A Proxy stands for the network between a client and a server on loopback.
+type Proxy struct {
+	Addr string // where clients connect
+
+	target string
+	pumps  sync.WaitGroup
+
+	mu    sync.Mutex
+	fault fault
+	delay time.Duration
+	links map[*link]struct{}
+}
+
+type fault int
+
+const (
+	healthy fault = iota
+	cut
+	blackhole
+)
+
+// A link is one client's connection.
+type link struct {
+	client, server net.Conn
+	dead           bool // it was open during a blackhole; guarded by Proxy.mu
+}
+
+// NewProxy starts a proxy to target, a host:port, until the test ends.
+func NewProxy(t testing.TB, target string) *Proxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := &Proxy{Addr: listener.Addr().String(), target: target, links: make(map[*link]struct{})}
+	p.pumps.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			p.pumps.Go(func() { p.serve(client) })
+		}
+	})
+	t.Cleanup(func() {
+		listener.Close()
+		p.Cut()
+		p.pumps.Wait()
+	})
+	return p
+}
+
+// Route returns the URL or DSN with the proxy's address in place of the target's.
+func (p *Proxy) Route(url string) string { return strings.Replace(url, p.target, p.Addr, 1) }
+
+// Cut resets every connection, and each new one, until Heal.
+func (p *Proxy) Cut() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fault = cut
+	for l := range p.links {
+		l.reset()
+	}
+}
+
+// Blackhole drops all traffic without a word, until Heal. The connections it
+// touched stay silent for good, as after a firewall has forgotten them, so a
+// client recovers only by giving up on them.
+func (p *Proxy) Blackhole() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fault = blackhole
+	for l := range p.links {
+		l.dead = true
+	}
+}
+
+// Delay holds back each piece of data by d, in each direction, until Heal.
+func (p *Proxy) Delay(d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.delay = d
+}
+
+// Heal ends every fault.
+func (p *Proxy) Heal() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fault, p.delay = healthy, 0
+}
+
+// Connections counts the client connections that are open.
+func (p *Proxy) Connections() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.links)
+}
+
+func (p *Proxy) serve(client net.Conn) {
+	server, err := net.DialTimeout("tcp", p.target, probeTimeout)
+	if err != nil {
+		client.Close()
+		return
+	}
+	l := &link{client: client, server: server}
+	p.mu.Lock()
+	l.dead = p.fault == blackhole
+	if p.fault == cut {
+		l.reset()
+	}
+	p.links[l] = struct{}{}
+	p.mu.Unlock()
+
+	p.pumps.Go(func() {
+		p.pump(l, client, server)
+		if dead, _ := p.state(l); !dead {
+			client.Close()
+		}
+	})
+	p.pump(l, server, client)
+	client.Close()
+	server.Close()
+	p.mu.Lock()
+	delete(p.links, l)
+	p.mu.Unlock()
+}
+
+func (p *Proxy) pump(l *link, to, from net.Conn) {
+	buf := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buf)
+		if err != nil {
+			return
+		}
+		dead, delay := p.state(l)
+		if dead {
+			continue
+		}
+		time.Sleep(delay)
+		if _, err := to.Write(buf[:n]); err != nil {
+			return
+		}
+	}
+}
+
+func (p *Proxy) state(l *link) (dead bool, delay time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return l.dead, p.delay
+}
+
+func (l *link) reset() {
+	_ = l.client.(*net.TCPConn).SetLinger(0) // fails only if it is closed already
+	l.client.Close()
+	l.server.Close()
+}

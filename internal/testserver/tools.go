@@ -1,0 +1,90 @@
+package testserver
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Program returns the path of a program that a test needs, such as "php" or
+// "grpcurl". If it is not installed the test ends as [Missing] says.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	found := installed(name)
+	if len(found) == 0 {
+		Missing(t, name)
+	}
+	return found[0]
+}
+
+// Missing skips the test for want of the named thing, or fails it when
+// FIRNTEST_REQUIRE_TOOLS is 1.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	const advice = "is not installed (scripts/install-tools installs it)"
+	if os.Getenv("FIRNTEST_REQUIRE_TOOLS") == "1" {
+		t.Fatalf("%s %s", what, advice)
+	}
+	if _, said := announced.LoadOrStore(what, true); !said && !testing.Verbose() {
+		pkg := strings.TrimSuffix(filepath.Base(os.Args[0]), ".test")
+		announce(fmt.Sprintf("skip\t%s: %s %s\n", pkg, what, advice))
+	}
+	t.Skipf("%s %s", what, advice)
+}
+
+var announced sync.Map
+
+// announce writes past "go test ./...", which discards all output of a package
+// that passes: to that command's own standard error on Linux, else to the terminal.
+func announce(line string) {
+	parent := fmt.Sprintf("/proc/%d/", os.Getppid())
+	target := "/dev/tty"
+	if command, _ := os.ReadFile(parent + "comm"); string(command) == "go\n" {
+		// In a plain file the two writers would overwrite each other.
+		if info, err := os.Stat(parent + "fd/2"); err == nil && !info.Mode().IsRegular() {
+			target = parent + "fd/2"
+		}
+	}
+	if out, err := os.OpenFile(target, os.O_WRONLY, 0); err == nil {
+		defer out.Close()
+		fmt.Fprint(out, line)
+	}
+}
+
+// installed lists the copies of a program, the preferred one first: those in
+// the given folders, in the tools folder, on PATH, and where Debian keeps
+// servers out of an ordinary user's PATH.
+func installed(name string, folders ...string) []string {
+	var found []string
+	look := func(file string) {
+		if path, err := exec.LookPath(file); err == nil {
+			found = append(found, path)
+		}
+	}
+	for _, folder := range folders {
+		look(filepath.Join(folder, name))
+	}
+	// MySQL's package brings its own protoc and openssl, which are not the ones wanted.
+	if name == "mysqld" || name == "grpcurl" || name == "golangci-lint" {
+		look(filepath.Join(toolsFolder(), "bin", name))
+	}
+	look(name)
+	look(filepath.Join("/usr/sbin", name))
+	return found
+}
+
+// toolsFolder is where scripts/install-tools puts programs from conda-forge.
+func toolsFolder() string {
+	if folder := os.Getenv("FIRNTEST_TOOLS"); folder != "" {
+		return folder
+	}
+	cache := os.Getenv("XDG_CACHE_HOME")
+	if cache == "" {
+		cache = filepath.Join(os.Getenv("HOME"), ".cache")
+	}
+	return filepath.Join(cache, "firn-tools")
+}

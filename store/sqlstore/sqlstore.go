@@ -1,0 +1,177 @@
+// Package sqlstore keeps Firn's records in one table, firn_marks, of a SQLite,
+// MySQL, MariaDB or PostgreSQL database. It imports no driver: bring your own.
+//
+// Every write is a single statement outside any transaction, so a process that
+// is paused holds no row lock. Each call takes at most 5 seconds.
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/store"
+	"github.com/firn/firn/store/internal/backend"
+)
+
+// A Store is a [store.Store] and a [store.Clock] on an SQL database.
+type Store struct {
+	db      *sql.DB
+	dialect *dialect
+	logger  *slog.Logger
+}
+
+// An Option changes how [New] works.
+type Option func(*Store)
+
+// WithLogger sends the warnings of [New] to logger in place of [slog.Default].
+func WithLogger(logger *slog.Logger) Option {
+	return func(s *Store) { s.logger = logger }
+}
+
+// New returns a store on db, which stays the caller's to close. It works out
+// which database db is, creates the table if it is missing, and logs a warning
+// for each setting under which a crash could lose a commit.
+func New(ctx context.Context, db *sql.DB, options ...Option) (*Store, error) {
+	s := &Store{db: db}
+	for _, option := range options {
+		option(s)
+	}
+	if s.logger == nil {
+		s.logger = slog.Default()
+	}
+	if err := s.findDialect(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.ensureTable(ctx); err != nil {
+		return nil, err
+	}
+	s.warnOfWeakDurability(ctx)
+	return s, nil
+}
+
+const selectRecords = "SELECT name, mark, version, attrs FROM firn_marks"
+
+// Get implements [store.Store].
+func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
+	if names.CheckRecord(name) != nil {
+		return store.Record{}, store.ErrNotFound
+	}
+	found, err := s.query(ctx, selectRecords+" WHERE name = ?", name)
+	if err != nil {
+		return store.Record{}, err
+	}
+	if len(found) == 0 {
+		return store.Record{}, store.ErrNotFound
+	}
+	return found[0], nil
+}
+
+// List implements [store.Store].
+func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
+	query, args := selectRecords, []any(nil)
+	// A range uses the index and, unlike LIKE, means the same everywhere. Its
+	// bounds come from the prefix's ASCII start, so both are valid text.
+	ascii := prefix
+	if end := strings.IndexFunc(prefix, func(r rune) bool { return r < ' ' || r > '~' }); end >= 0 {
+		ascii = prefix[:end]
+	}
+	if last := len(ascii) - 1; last >= 0 {
+		query += " WHERE name >= ? AND name < ?"
+		args = []any{ascii, ascii[:last] + string(rune(ascii[last]+1))}
+	}
+	found, err := s.query(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	found = slices.DeleteFunc(found, func(rec store.Record) bool { return !strings.HasPrefix(rec.Name, prefix) })
+	backend.Sort(found)
+	return found, nil
+}
+
+func (s *Store) query(ctx context.Context, query string, args ...any) ([]store.Record, error) {
+	var found []store.Record
+	err := s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
+		rows, err := conn.QueryContext(ctx, s.dialect.bind(query), args...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		found = nil
+		for rows.Next() {
+			var rec store.Record
+			var attrs []byte
+			if err := rows.Scan(&rec.Name, &rec.Mark, &rec.Version, &attrs); err != nil {
+				return err
+			}
+			if err := json.Unmarshal(attrs, &rec.Attrs); err != nil {
+				return backend.Damaged(rec.Name, err)
+			}
+			found = append(found, rec)
+		}
+		return rows.Err()
+	})
+	return found, err
+}
+
+// Put implements [store.Store].
+func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
+	if err := names.CheckRecord(rec.Name); err != nil {
+		return 0, err
+	}
+	// The version always changes, so it does not matter whether the driver
+	// counts the rows matched or the rows changed.
+	statement := s.dialect.insert
+	args := []any{rec.Mark, rec.Version + 1, backend.EncodeAttrs(rec.Attrs), rec.Name}
+	if rec.Version != 0 {
+		statement = "UPDATE firn_marks SET mark = ?, version = ?, attrs = ? WHERE name = ? AND version = ?"
+		args = append(args, rec.Version)
+	}
+	var written int64
+	err := s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
+		result, err := conn.ExecContext(ctx, s.dialect.bind(statement), args...)
+		if err != nil {
+			if lostRace(err) {
+				return nil
+			}
+			return err
+		}
+		written, err = result.RowsAffected()
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	if written != 1 {
+		return 0, store.ErrConflict
+	}
+	return rec.Version + 1, nil
+}
+
+// lostRace reports how PostgreSQL refuses the second of two writers when the
+// default isolation is above READ COMMITTED.
+func lostRace(err error) bool {
+	const serializationFailure = "40001"
+	var coded interface{ SQLState() string }
+	return errors.As(err, &coded) && coded.SQLState() == serializationFailure
+}
+
+// Now implements [store.Clock]. SQLite runs inside this process, so its clock
+// is this host's.
+func (s *Store) Now(ctx context.Context) (time.Time, error) {
+	if s.dialect == sqlite {
+		return time.Now().Round(0), ctx.Err()
+	}
+	var micros int64
+	if err := s.scan(ctx, s.dialect.unixMicros, &micros); err != nil {
+		return time.Time{}, fmt.Errorf("read the database's clock: %w", err)
+	}
+	return time.UnixMicro(micros), nil
+}
