@@ -91,8 +91,8 @@ func TestFloodOfUnknownKeys(t *testing.T) {
 		flood.Wait()
 
 		// The real keys took 2,000 reads, and the ration is 1,000 and then 200 a second.
-		if misses.Load() < 30_000 || st.gets.Load() > 5100 || st.lists.Load() > 10 || st.mostCalls > 50 {
-			t.Errorf("%d misses cost %d reads and %d listings, %d at once", misses.Load(), st.gets.Load(), st.lists.Load(), st.mostCalls)
+		if misses.Load() < 30_000 || st.gets.Load() > 5100 || st.lists.Load() > 10 || st.mostAtOnce() > 50 {
+			t.Errorf("%d misses cost %d reads and %d listings, %d at once", misses.Load(), st.gets.Load(), st.lists.Load(), st.mostAtOnce())
 		}
 		if held := len(server.Stats()); held != 1003 {
 			t.Errorf("%d keys are held", held)

@@ -71,6 +71,12 @@ func (s *faultyStore) track(change int) {
 	s.mostCalls = max(s.mostCalls, s.inFlight)
 }
 
+func (s *faultyStore) mostAtOnce() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.mostCalls
+}
+
 func (s *faultyStore) Get(ctx context.Context, name string) (store.Record, error) {
 	s.gets.Add(1)
 	if err := s.travel(ctx); err != nil {

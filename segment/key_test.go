@@ -125,8 +125,8 @@ func TestStarvedSegment(t *testing.T) {
 		if stats := k.Stats(); stats.Starved == 0 || stats.Step < 500 {
 			t.Errorf("the step did not grow at once: %+v", stats)
 		}
-		if st.mostCalls != 1 {
-			t.Errorf("%d store calls at once for one key", st.mostCalls)
+		if most := st.mostAtOnce(); most != 1 {
+			t.Errorf("%d store calls at once for one key", most)
 		}
 	})
 }
@@ -284,6 +284,15 @@ func BenchmarkAppend1000(b *testing.B) {
 	for b.Loop() {
 		if _, err := k.AppendIDs(ctx, ids, 1000); err != nil {
 			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkBareFill1000(b *testing.B) {
+	ids := make([]firn.ID, 1000)
+	for b.Loop() {
+		for i := range ids {
+			ids[i] = firn.ID(i)
 		}
 	}
 }
