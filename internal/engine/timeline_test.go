@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/firn/firn/internal/clock/clocktest"
+)
+
+const day = 24 * time.Hour
+
+func sinceStart(t *timeline) time.Duration {
+	t.advance()
+	return t.now - time.Duration(clocktest.Start.UnixNano())
+}
+
+func TestOneWildReadingIsIgnored(t *testing.T) {
+	for skip := range 5 { // three at the start, then two later ones
+		for _, by := range []time.Duration{50 * day, -50 * day} {
+			c := clocktest.Manual(clocktest.Start)
+			c.DistortOnce(skip, by)
+			line := newTimeline(c, false)
+			for _, want := range []time.Duration{time.Hour, 2 * time.Hour} {
+				c.Advance(time.Hour)
+				if got := sinceStart(&line); got != want || line.steps != 0 {
+					t.Errorf("reading %d off by %s: time is %s after %d steps, want %s", skip, by, got, line.steps, want)
+				}
+			}
+		}
+	}
+}
+
+func TestFollowsAStepAhead(t *testing.T) {
+	c := clocktest.Manual(clocktest.Start)
+	line := newTimeline(c, false)
+	c.Step(day)
+	if got := sinceStart(&line); got != day || line.steps != 1 {
+		t.Errorf("time is %s after %d steps", got, line.steps)
+	}
+}
+
+func TestSlowsDownAfterAStepBack(t *testing.T) {
+	c := clocktest.Manual(clocktest.Start)
+	line := newTimeline(c, false)
+	c.Step(-2 * time.Second)
+	for second, want := range []struct{ nowMs, leadMs int64 }{{0, 2000}, {500, 1500}, {1000, 1000}, {1500, 500}, {2000, 0}, {3000, 0}} {
+		if now := sinceStart(&line); now.Milliseconds() != want.nowMs || line.lead().Milliseconds() != want.leadMs {
+			t.Errorf("second %d: time %s, lead %s; want %v", second, now, line.lead(), want)
+		}
+		c.Advance(time.Second)
+	}
+}
+
+func TestWaitReachesItsTargetExactly(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	c := clocktest.Manual(clocktest.Start)
+	line := newTimeline(c, false)
+	for range 1000 {
+		c.Step(time.Duration(random.IntN(2000)-1000) * time.Millisecond)
+		line.advance()
+		target := line.now + time.Duration(1+random.IntN(1000))*time.Millisecond
+		c.Advance(line.waitFor(target))
+		if line.advance(); line.now != target {
+			t.Fatalf("missed the target by %s", line.now-target)
+		}
+	}
+}
+
+func TestLargeJumpsNeedConfirming(t *testing.T) {
+	c := clocktest.Manual(clocktest.Start)
+	jumps := 0
+	e, err := New(Config{Shape: shapeOf(1, 1, 0), Clock: c, Gated: true, OnJump: func() { jumps++ }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := func(want time.Duration, disputed bool, wantJumps int) {
+		t.Helper()
+		s := e.Status()
+		if got := time.UnixMilli(s.NowMs).Sub(clocktest.Start); got != want || s.Disputed != disputed || jumps != wantJumps {
+			t.Errorf("time %s, disputed %t, %d jumps; want %s, %t, %d", got, s.Disputed, jumps, want, disputed, wantJumps)
+		}
+	}
+	c.Step(40 * time.Second)
+	check(40*time.Second, false, 1)
+	c.Step(40 * time.Second) // small steps add up
+	check(40*time.Second, true, 2)
+	c.Advance(time.Second)
+	e.ConfirmClock(clocktest.Start.Add(time.Second))
+	check(41*time.Second, true, 2)
+	e.ConfirmClock(c.Now())
+	check(81*time.Second, false, 3)
+}

@@ -1,0 +1,232 @@
+package lease_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock/clocktest"
+	"github.com/firn/firn/lease"
+)
+
+func TestWindowGrowsWithAge(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p, capped := w.start(), w.start(lease.WithMaxWindow(time.Minute))
+		for _, age := range []time.Duration{0, 2 * time.Minute, time.Hour} {
+			w.pass(age - p.clock.Monotonic())
+			window := min(max(age, 5*time.Second), 10*time.Minute)
+			if runway := p.Stats().Runway; runway > window+time.Millisecond || runway < window-20*time.Second {
+				w.Errorf("at age %s the runway is %s", age, runway)
+			}
+		}
+		writes := p.writes.Load()
+		w.pass(100 * time.Second)
+		if writes = p.writes.Load() - writes; writes != 10 || capped.Stats().Runway > time.Minute+time.Millisecond {
+			w.Errorf("%d writes in 100 s; capped runway %s", writes, capped.Stats().Runway)
+		}
+
+		p.cut.Store(true)
+		w.pass(9 * time.Minute)
+		p.next()
+		p.wantLog("cannot renew")
+	})
+}
+
+func TestOutlivedLease(t *testing.T) {
+	inWorld(t, func(w *world) {
+		a := w.start(onlyWorkerZero)
+		ceiling := w.ceiling(0)
+		a.cut.Store(true)
+		w.pass(ceiling.Sub(w.clock.Now()) - time.Millisecond)
+		a.next()
+		w.pass(time.Millisecond)
+		a.wantStopped()
+
+		b := w.start(onlyWorkerZero)
+		b.next()
+		a.cut.Store(false)
+		w.pass(time.Minute)
+		a.wantStopped()
+		a.wantLog("lost a worker")
+		w.wantError(a.Ready(), firn.ErrUnavailable, "0 is held by")
+		b.next()
+
+		if err := b.Close(); err != nil {
+			w.Fatal(err)
+		}
+		w.pass(time.Second)
+		if a.next(); a.Ready() != nil || a.Stats().LeasesLost != 1 {
+			w.Errorf("ready: %v, stats: %+v", a.Ready(), a.Stats())
+		}
+	})
+}
+
+func TestRenewalWithALostReplyGrantsNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.start(onlyWorkerZero)
+		p.loseReplies.Store(true)
+		w.pass(6 * time.Second)
+		if p.wantStopped(); !w.ceiling(0).After(w.clock.Now()) {
+			w.Fatal("the writes did not land")
+		}
+		p.loseReplies.Store(false)
+		w.pass(time.Second)
+		if p.next(); p.Stats().LeasesLost != 0 || p.Stats().StoreErrors == 0 {
+			w.Errorf("stats are %+v", p.Stats())
+		}
+	})
+}
+
+func TestStaleReadLosesNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.start()
+		old := w.backup()
+		w.pass(10 * time.Second)
+		p.staleReads.Store(old)
+		w.pass(10 * time.Second)
+		if p.next(); p.Stats().LeasesLost != 0 || p.staleReads.Load() != nil {
+			w.Errorf("stats are %+v", p.Stats())
+		}
+	})
+}
+
+func TestRestoredBackup(t *testing.T) {
+	inWorld(t, func(w *world) {
+		pair := lease.WithWorkers(0, 1)
+		servers := []*process{w.start(pair), nil}
+		w.pass(3 * time.Second)
+		servers[1] = w.start(pair)
+		old := w.backup()
+		w.pass(time.Hour)
+		tokens := w.record(0).Attrs["owner"] + w.record(1).Attrs["owner"]
+		w.records.Store(old)
+
+		// Both numbers look free now, yet neither may be used by both.
+		for range 300 {
+			w.pass(100 * time.Millisecond)
+			if a, b := servers[0].Stats().Workers, servers[1].Stats().Workers; len(a) == 1 && len(b) == 1 && a[0] == b[0] {
+				w.Fatalf("both hold %d", a[0])
+			}
+		}
+		for _, p := range servers {
+			p.wantLog("the store has lost writes")
+			if token := w.record(p.next().Worker).Attrs["owner"]; token == tokens[:len(token)] || token == tokens[len(token):] {
+				w.Error("the old claim was repaired, not made afresh")
+			}
+		}
+	})
+}
+
+func TestRelease(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.start(onlyWorkerZero, lease.WithAddress("a:1"))
+		w.pass(time.Minute)
+		last := p.next().Time
+		w.pass(time.Second)
+		if err := p.Close(); err != nil || !w.ceiling(0).Equal(last.Add(time.Millisecond)) || w.record(0).Attrs["address"] != "" {
+			w.Errorf("released to %v after an ID at %s: %v", w.record(0), last, err)
+		}
+		_, err := p.NextID(w.Context())
+		w.wantError(err, firn.ErrClosed)
+		w.wantError(p.Ready(), firn.ErrClosed)
+
+		// A holder that issues nothing must leave the floor where it was.
+		if err := w.start(onlyWorkerZero).Close(); err != nil || !w.ceiling(0).Equal(last.Add(time.Millisecond)) {
+			w.Errorf("an idle holder left the ceiling at %s: %v", w.ceiling(0), err)
+		}
+	})
+}
+
+func TestReleaseLeavesASuccessorAlone(t *testing.T) {
+	inWorld(t, func(w *world) {
+		a := w.start(onlyWorkerZero)
+		a.cut.Store(true)
+		w.pass(6 * time.Second)
+		w.start(onlyWorkerZero)
+		before := w.record(0)
+		a.cut.Store(false)
+		if err := a.Close(); err != nil || w.record(0).Version != before.Version {
+			w.Errorf("the record went from %v to %v: %v", before, w.record(0), err)
+		}
+	})
+}
+
+func TestCeilingNeverFallsWithTheClock(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.start(onlyWorkerZero, layoutNamed(t, "seconds"))
+		p.clock.Step(-50 * time.Second)
+		for last := w.ceiling(0); p.clock.Monotonic() < 2*time.Minute; last = w.ceiling(0) {
+			w.pass(700 * time.Millisecond)
+			if ceiling := w.ceiling(0); ceiling.Before(last) || ceiling.Nanosecond() != 0 || !p.next().Time.Before(ceiling) {
+				w.Fatalf("the ceiling went from %s to %s", last, ceiling)
+			}
+		}
+	})
+}
+
+func TestSmallJumpFailsNoCall(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.start()
+		p.clock.Step(30 * time.Second)
+		if at := p.next().Time; at.Sub(clocktest.Start).Round(time.Second) != 30*time.Second {
+			w.Errorf("the ID's time is %s", at)
+		}
+	})
+}
+
+func TestWildReadingIsNotStored(t *testing.T) {
+	for skip := range 12 {
+		inWorld(t, func(w *world) {
+			w.clockless = true
+			p := w.process()
+			p.clock.DistortOnce(skip, 50*24*time.Hour)
+			p.mustStart(onlyWorkerZero)
+			w.pass(10 * time.Second)
+			if p.next().Time.After(w.clock.Now()) || w.ceiling(0).Sub(w.clock.Now()) > time.Minute {
+				w.Errorf("wild reading %d: the ceiling is %s", skip, w.ceiling(0))
+			}
+		})
+	}
+}
+
+func TestLargeJumpWaitsForTheStoresClock(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.start(onlyWorkerZero)
+		p.clock.Step(time.Hour)
+		w.pass(20 * time.Second)
+		if !p.next().Time.Equal(w.clock.Now()) || !p.Stats().ClockAlarm || w.ceiling(0).Sub(w.clock.Now()) > time.Minute {
+			w.Errorf("followed the jump: %+v", p.Stats())
+		}
+		p.wantLog("keeping to monotonic time")
+
+		w.clock.Step(time.Hour)
+		w.pass(10 * time.Second)
+		if !p.next().Time.Equal(w.clock.Now()) || p.Stats().ClockAlarm {
+			w.Errorf("did not follow the confirmed jump: %+v", p.Stats())
+		}
+	})
+}
+
+func TestLargeJumpIsFollowedWithoutAStoreClock(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.clockless = true
+		p := w.start()
+		p.clock.Step(time.Hour)
+		if at := p.next().Time; !at.Equal(p.clock.Now()) {
+			w.Errorf("the ID's time is %s", at)
+		}
+		w.pass(time.Second)
+		p.wantLog("the wall clock jumped")
+	})
+}
+
+func TestWarnsOfTheLayoutsEnd(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.start(layoutNamed(t, "time:10,worker:2,sequence:4,epoch=2026-01-01,tick=1s"))
+		p.wantLog("2026-01-01T00:17:04Z")
+		w.pass(1024 * time.Second)
+		_, err := p.NextID(w.Context())
+		w.wantError(err, firn.ErrExhausted)
+		w.wantError(p.Ready(), firn.ErrExhausted)
+	})
+}
