@@ -1,0 +1,102 @@
+package config
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileBytes  = 1 << 20
+	maxTokenBytes = 4096
+)
+
+// readText reads a small text file as UTF-8.
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB: is it the right file?", path)
+	}
+	return text, err
+}
+
+func (l *loader) readTokens(c *Config) (err error) {
+	if c.Token, err = l.readToken("token"); err != nil {
+		return err
+	}
+	c.AdminToken, err = l.readToken("admin-token")
+	return err
+}
+
+// readToken returns the token given as name or as name-file, whichever ranks higher.
+func (l *loader) readToken(name string) (string, error) {
+	token, file := l.values[name], l.values[name+"-file"]
+	if file.given() && file.rank == token.rank {
+		return "", fmt.Errorf("%s and %s give the same token twice: remove one of them", token.origin, file.origin)
+	}
+	if file.rank > token.rank {
+		text, err := readText(file.text)
+		if err != nil {
+			return "", file.blame(err)
+		}
+		token = value{strings.TrimSpace(string(text)), file.origin, file.rank}
+		if token.text == "" {
+			return "", file.blame(fmt.Errorf("%s is empty: write the token in it", file.text))
+		}
+	}
+	if len(token.text) > maxTokenBytes || strings.ContainsFunc(token.text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "", token.blame(fmt.Errorf("a token must be one line of at most %d printable ASCII characters, to fit in a header", maxTokenBytes))
+	}
+	return token.text, nil
+}
+
+func (l *loader) readCertificate(c *Config) error {
+	cert, key := l.values["tls-cert"], l.values["tls-key"]
+	switch {
+	case !cert.given() && !key.given():
+		return nil
+	case !key.given():
+		return cert.blame(errors.New("a certificate needs its private key: add --tls-key"))
+	case !cert.given():
+		return key.blame(errors.New("a private key needs its certificate: add --tls-cert"))
+	}
+	certPEM, err := readText(cert.text)
+	if err != nil {
+		return cert.blame(err)
+	}
+	keyPEM, err := readText(key.text)
+	if err != nil {
+		return key.blame(err)
+	}
+	pair, err := tls.X509KeyPair(certPEM, keyPEM)
+	if err != nil {
+		return fmt.Errorf("%s and %s: %w", cert.origin, key.origin, err)
+	}
+	c.Certificate = &pair
+	return nil
+}
+
+func readAuthorities(path string) (*x509.CertPool, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(text) {
+		return nil, fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return pool, nil
+}

@@ -1,0 +1,115 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/magiconair/properties"
+)
+
+// An entry is one key of a properties file.
+type entry struct {
+	key string // in lower case
+	value
+}
+
+var (
+	// ownPrefix lets a file spell a key as firn.store, FIRN_STORE or --store.
+	ownPrefix = regexp.MustCompile(`^(firn[._]|--)`)
+
+	trailingComment = regexp.MustCompile(`\s#`)
+)
+
+// readProperties offers the settings in the file that --config names.
+func (l *loader) readProperties(file value) error {
+	text, err := readText(file.text)
+	if err != nil {
+		return file.blame(err)
+	}
+	entries, err := parseProperties(text, file.text)
+	if err != nil {
+		return file.blame(err)
+	}
+	return l.offerEntries(entries, file.text)
+}
+
+func parseProperties(text []byte, path string) ([]entry, error) {
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, fmt.Errorf("%s is not a text file: save it as UTF-8", path)
+	}
+	// Expansion would damage a password with "${" in it, and the library ends a
+	// continued line at CRLF.
+	reader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	parsed, err := reader.LoadBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
+	if err != nil {
+		// The rest of the library's message may quote a secret.
+		var line int
+		_, _ = fmt.Sscanf(err.Error(), "properties: Line %d", &line)
+		return nil, fmt.Errorf("%s, line %d: want key=value, with a backslash written as \\\\", path, line)
+	}
+	var entries []entry
+	for _, key := range parsed.Keys() {
+		text, _ := parsed.Get(key)
+		if key = strings.TrimSpace(key); key == "" {
+			continue
+		}
+		origin := fmt.Sprintf("%.80q in %s", key, path)
+		entries = append(entries, entry{strings.ToLower(key), value{strings.TrimSpace(text), origin, fromFile}})
+	}
+	return entries, nil
+}
+
+func (l *loader) offerEntries(entries []entry, path string) error {
+	// Other programs share a snowflake.properties, so there an unknown key is no error.
+	shared := slices.ContainsFunc(entries, func(e entry) bool { return strings.HasPrefix(e.key, oldPrefix) })
+	old := oldFile{path: path, values: make(map[string]value)}
+	known := settingNames()
+	for _, e := range entries {
+		name := settingName(ownPrefix.ReplaceAllString(e.key, ""))
+		switch {
+		case name == "config":
+			return e.blame(errors.New("a file cannot name another file: move that file's settings here"))
+		case slices.Contains(known, name):
+			text, err := plainText(e.text)
+			if err != nil {
+				return e.blame(err)
+			}
+			l.offer(name, value{text, e.origin, fromFile})
+		case slices.Contains(oldKeys, e.key):
+			old.values[e.key] = e.value
+		case !shared || ownPrefix.MatchString(e.key):
+			return unknownSetting(e.origin, name, strings.Clone)
+		default:
+			if near := nearestWithin(e.key, oldKeys, 2); near != "" {
+				return fmt.Errorf("%s is not a setting: did you mean %s?", e.origin, near)
+			}
+			if strings.HasPrefix(e.key, oldPrefix) || nearestWithin(name, known, 1) != "" {
+				l.warn("%s is not a setting and is ignored", e.origin)
+			}
+		}
+	}
+	if !shared {
+		return nil
+	}
+	return l.offerOldFile(old)
+}
+
+// plainText removes the quotes that people put around a value, and refuses two
+// other habits that a properties file would silently take as part of it.
+func plainText(text string) (string, error) {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New(`the value holds a control character: write a backslash as \\, or use / in paths`)
+	}
+	if n := len(text); n >= 2 && text[0] == text[n-1] && strings.ContainsAny(text[:1], `"'`) {
+		return text[1 : n-1], nil
+	}
+	if trailingComment.MatchString(text) {
+		return "", errors.New("a comment needs a line of its own: move it, or put the value in quotes if the # belongs to it")
+	}
+	return text, nil
+}

@@ -1,0 +1,172 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/snowflake"
+)
+
+// A Group is a set of settings that commands take together. Combine groups with |.
+type Group uint
+
+// The groups. Every command takes --config, --log-format and --log-level.
+const (
+	StoreFlags   Group = 1 << iota // --store and --namespace
+	LayoutFlags                    // --layout
+	LeaseFlags                     // which workers to hold
+	SegmentFlags                   // where keys live
+	ServeFlags                     // listeners and access
+	ClientFlags                    // how to reach a server
+
+	everyCommand = ^Group(0)
+)
+
+// A setting is one flag, with its environment variable and its key in a file.
+type setting struct {
+	name     string
+	groups   Group
+	fallback string
+	usage    string // the word in backquotes is the value's name in the help
+
+	// idSpace marks a setting that chooses which IDs are issued. There an empty
+	// value, usually an unset shell variable, must not mean the default.
+	idSpace bool
+
+	// apply's error may quote the value only if that is no secret. It is nil
+	// for settings that are read together with others.
+	apply func(c *Config, value string) error
+}
+
+var settings = []setting{
+	{name: "config", groups: everyCommand, idSpace: true,
+		usage: "properties `FILE` of settings, or a snowflake.properties"},
+	{name: "store", groups: StoreFlags, idSpace: true,
+		usage: "`URL` of the store: sqlite:PATH, mysql://, postgres://, zk://, etcd:// or redis:// (default: a SQLite file in your data directory)",
+		apply: func(c *Config, v string) error { c.Store = v; return nil }},
+	{name: "namespace", groups: StoreFlags, idSpace: true, fallback: names.DefaultNamespace,
+		usage: "`NAME` of the ID space within the store",
+		apply: func(c *Config, v string) error { c.Namespace = v; return names.CheckNamespace(v) }},
+	{name: "layout", groups: LayoutFlags, idSpace: true,
+		usage: "`LAYOUT`: a preset from 'firn layouts', or one spelled out (default: the namespace's)",
+		apply: func(c *Config, v string) error {
+			layout, err := snowflake.ParseLayout(v)
+			c.Layout = &layout
+			return err
+		}},
+
+	{name: "region", groups: LeaseFlags, usage: "lease only within region `N`",
+		apply: func(c *Config, v string) error { return setNumber(&c.Region, v) }},
+	{name: "worker", groups: LeaseFlags, usage: "pin worker `N` instead of leasing one",
+		apply: func(c *Config, v string) error { return setNumber(&c.Worker, v) }},
+	{name: "workers", groups: LeaseFlags, usage: "lease only the worker numbers `LO-HI`",
+		apply: func(c *Config, v string) (err error) { c.Workers, err = parseWorkerRange(v); return err }},
+	{name: "width", groups: LeaseFlags, fallback: "1", usage: "hold `N` worker numbers, for N times the IDs a tick",
+		apply: func(c *Config, v string) (err error) { c.Width, err = parseWhole(v, 1, math.MaxInt32); return err }},
+	{name: "max-window", groups: LeaseFlags, usage: "longest `DURATION` reserved ahead, and so the longest store outage survived (default 10m)",
+		apply: func(c *Config, v string) (err error) {
+			c.MaxWindow, err = parseDuration(v, 5*time.Second, 24*time.Hour)
+			return err
+		}},
+	{name: "old-machines", groups: LeaseFlags, idSpace: true,
+		usage: "mysql:// or zk:// `URL` where AprilYoLies/snowflake servers keep their machine numbers, to stay clear of them",
+		apply: func(c *Config, v string) error { c.OldMachines = v; return nil }},
+
+	{name: "segment-store", groups: SegmentFlags, idSpace: true, usage: "`URL` of the store for segment keys (default: the store)",
+		apply: func(c *Config, v string) error { c.SegmentStore = v; return nil }},
+	{name: "segment-table", groups: SegmentFlags, idSpace: true, usage: "keep segment keys in the existing table `NAME`: SEGMENT_ID_TABLE or leaf_alloc",
+		apply: func(c *Config, v string) error { c.SegmentTable = v; return nil }},
+	{name: "only", groups: LeaseFlags | SegmentFlags, usage: "issue only one `KIND` of ID: snowflake or segment (default: both)",
+		apply: func(c *Config, v string) error {
+			kind, err := parseChoice(v, string(Snowflake), string(Segment))
+			c.Only = Kind(kind)
+			return err
+		}},
+
+	{name: "http", groups: ServeFlags, fallback: "127.0.0.1:6707", usage: "`ADDR` of the HTTP listener, or off",
+		apply: func(c *Config, v string) (err error) { c.HTTP, err = parseListener(v); return err }},
+	{name: "grpc", groups: ServeFlags, fallback: "127.0.0.1:7442", usage: "`ADDR` of the gRPC listener, or off",
+		apply: func(c *Config, v string) (err error) { c.GRPC, err = parseListener(v); return err }},
+	{name: "resp", groups: ServeFlags, fallback: off, usage: "`ADDR` of the Redis protocol listener, or off",
+		apply: func(c *Config, v string) (err error) { c.RESP, err = parseListener(v); return err }},
+	{name: "advertise", groups: ServeFlags, usage: "`ADDR` at which clients reach the gRPC listener (default: its own)",
+		apply: func(c *Config, v string) (err error) { c.Advertise, err = parseAdvertised(v); return err }},
+	{name: "max-connections", groups: ServeFlags, fallback: "10000", usage: "most open connections `N` on each listener",
+		apply: func(c *Config, v string) (err error) { c.MaxConnections, err = parseWhole(v, 1, 1_000_000); return err }},
+	{name: "drain-delay", groups: ServeFlags, fallback: "0s", usage: "`DURATION` to keep serving after SIGTERM while /readyz fails, for load balancers",
+		apply: func(c *Config, v string) (err error) {
+			c.DrainDelay, err = parseDuration(v, 0, 10*time.Minute)
+			return err
+		}},
+	{name: "tls-cert", groups: ServeFlags, usage: "PEM certificate `FILE`; turns on TLS for every listener"},
+	{name: "tls-key", groups: ServeFlags, usage: "PEM private key `FILE` of --tls-cert"},
+	{name: "token", groups: ServeFlags | ClientFlags, usage: "`SECRET` that callers present to take IDs"},
+	{name: "token-file", groups: ServeFlags | ClientFlags, usage: "read --token from `FILE`"},
+	{name: "admin-token", groups: ServeFlags, usage: "`SECRET` for the dashboard and the admin routes"},
+	{name: "admin-token-file", groups: ServeFlags, usage: "read --admin-token from `FILE`"},
+
+	{name: "server", groups: ClientFlags, idSpace: true, usage: "take IDs from the Firn servers at these comma-separated gRPC `ADDRS`, not from the store",
+		apply: func(c *Config, v string) error {
+			if c.Servers = splitList(v); len(c.Servers) == 0 {
+				return errors.New("want host:port, or several with commas between")
+			}
+			return nil
+		}},
+	{name: "tls-ca", groups: ClientFlags, usage: "PEM `FILE` of the authority that signed the server's certificate; turns on TLS",
+		apply: func(c *Config, v string) (err error) { c.RootCAs, err = readAuthorities(v); return err }},
+
+	{name: "log-format", groups: everyCommand, fallback: "text", usage: "`FORMAT` of the log on standard error: text or json",
+		apply: func(c *Config, v string) error {
+			format, err := parseChoice(v, "text", "json")
+			c.LogJSON = format == "json"
+			return err
+		}},
+	{name: "log-level", groups: everyCommand, usage: "lowest `LEVEL` logged: debug, info, warn or error (default: info for serve, else warn)",
+		apply: func(c *Config, v string) error {
+			if c.LogLevel.UnmarshalText([]byte(v)) != nil {
+				return fmt.Errorf("%.40q is not one of debug, info, warn, error", v)
+			}
+			return nil
+		}},
+}
+
+// settingMark tells the flags that AddFlags made from a command's own.
+const settingMark = "firn-setting"
+
+// AddFlags defines the flags of the groups. [Load] reads the same settings.
+func AddFlags(flags *pflag.FlagSet, groups Group) {
+	for _, s := range settings {
+		if s.groups&groups != 0 {
+			flags.String(s.name, s.fallback, s.usage)
+			flags.Lookup(s.name).Annotations = map[string][]string{settingMark: nil}
+		}
+	}
+}
+
+// takes reports whether the command that owns flags takes the setting.
+func takes(flags *pflag.FlagSet, name string) bool {
+	flag := flags.Lookup(name)
+	if flag == nil {
+		return false
+	}
+	_, marked := flag.Annotations[settingMark]
+	return marked
+}
+
+func settingNames() []string {
+	all := make([]string, len(settings))
+	for i, s := range settings {
+		all[i] = s.name
+	}
+	return all
+}
+
+func variableName(setting string) string {
+	return variablePrefix + strings.ToUpper(strings.ReplaceAll(setting, "-", "_"))
+}
