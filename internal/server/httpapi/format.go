@@ -1,0 +1,37 @@
+package httpapi
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/firn/firn"
+)
+
+// A listFormat is a way to write one or more IDs.
+type listFormat struct{ contentType, open, between, end string }
+
+var (
+	jsonList    = &listFormat{typeJSON, `{"ids":["`, `","`, `"]}`}
+	textLines   = &listFormat{typeText, "", "\n", "\n"}
+	bareDecimal = &listFormat{contentType: "text/plain"}
+)
+
+// negotiate picks text only for a client that does not take JSON as well: many
+// libraries list both by default, and expect JSON.
+func negotiate(accept []byte) *listFormat {
+	if bytes.Contains(accept, []byte("text/plain")) && !bytes.Contains(accept, []byte(typeJSON)) {
+		return textLines
+	}
+	return jsonList
+}
+
+func (f *listFormat) append(dst []byte, ids []firn.ID) []byte {
+	dst = append(dst, f.open...)
+	for i, id := range ids {
+		if i > 0 {
+			dst = append(dst, f.between...)
+		}
+		dst = strconv.AppendInt(dst, int64(id), 10)
+	}
+	return append(dst, f.end...)
+}

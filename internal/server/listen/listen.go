@@ -1,0 +1,108 @@
+// Package listen opens the listeners of all protocols, with TLS and a limit on connections.
+package listen
+
+import (
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// refusalTimeout never runs out in practice: a refusal fits in a new socket's buffer.
+	refusalTimeout = 100 * time.Millisecond
+
+	// outOfFilesPause gives open connections time to end when the process has no descriptor left.
+	outOfFilesPause = 50 * time.Millisecond
+)
+
+// Options describe one listener.
+type Options struct {
+	Addr           string
+	Certificate    *tls.Certificate // nil listens without TLS
+	ALPN           []string         // the protocol names offered in the TLS handshake
+	MaxConnections int
+
+	// Refusal is sent to a connection past the limit before it is closed. Under
+	// TLS nothing is sent, since a handshake is the cost that the limit is there to bound.
+	Refusal []byte
+
+	Logger *slog.Logger
+}
+
+// Open listens on TCP. Its connections have had their TLS set up, but the
+// handshake runs at their first read, under the caller's deadline.
+func Open(options Options) (net.Listener, error) {
+	inner, err := net.Listen("tcp", options.Addr)
+	if err != nil {
+		return nil, err
+	}
+	limited := &limitedListener{Listener: inner, options: options, warn: rate.Sometimes{Interval: time.Minute}}
+	if options.Certificate == nil {
+		return limited, nil
+	}
+	return tls.NewListener(limited, &tls.Config{
+		Certificates: []tls.Certificate{*options.Certificate},
+		NextProtos:   options.ALPN,
+		MinVersion:   tls.VersionTLS12,
+	}), nil
+}
+
+// A limitedListener refuses connections past the limit at once, rather than
+// leaving them to time out in the kernel's queue.
+type limitedListener struct {
+	net.Listener
+	options Options
+	open    atomic.Int64
+	warn    rate.Sometimes
+}
+
+func (l *limitedListener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+			l.complain("out of file descriptors: raise the process's limit or lower --max-connections")
+			time.Sleep(outOfFilesPause)
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if l.open.Add(1) <= int64(l.options.MaxConnections) {
+			return &countedConn{Conn: conn, listener: l}, nil
+		}
+		l.open.Add(-1)
+		l.refuse(conn)
+	}
+}
+
+func (l *limitedListener) refuse(conn net.Conn) {
+	defer conn.Close()
+	l.complain("refusing connections: --max-connections is reached")
+	if l.options.Certificate == nil && conn.SetWriteDeadline(time.Now().Add(refusalTimeout)) == nil {
+		_, _ = conn.Write(l.options.Refusal) // the client may be gone already
+	}
+}
+
+func (l *limitedListener) complain(message string) {
+	l.warn.Do(func() {
+		l.options.Logger.Warn(message, "address", l.Addr().String(), "max_connections", l.options.MaxConnections)
+	})
+}
+
+type countedConn struct {
+	net.Conn
+	listener *limitedListener
+	closed   sync.Once
+}
+
+func (c *countedConn) Close() error {
+	c.closed.Do(func() { c.listener.open.Add(-1) })
+	return c.Conn.Close()
+}

@@ -1,0 +1,102 @@
+package service
+
+import (
+	"fmt"
+	"strconv"
+	"unsafe"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/segment"
+)
+
+const (
+	// MaxCount is the most IDs in one reply.
+	MaxCount = 100_000
+
+	// MaxRange is the most IDs in a range, which a reply gives by its first ID.
+	MaxRange = segment.MaxRange
+)
+
+// ParseCount reads a count from 1 to [MaxCount].
+func ParseCount(text []byte) (int, error) {
+	n, err := strconv.Atoi(string(text))
+	if err != nil {
+		return 0, fmt.Errorf("%w: count must be a whole number from 1 to %d, not %.40q", firn.ErrInvalid, MaxCount, string(text))
+	}
+	return n, checkCount(n, MaxCount)
+}
+
+func checkCount(n, limit int) error {
+	if n < 1 || n > limit {
+		return fmt.Errorf("%w: count must be a whole number from 1 to %d, not %d", firn.ErrInvalid, limit, n)
+	}
+	return nil
+}
+
+// NextSnowflake returns one snowflake ID.
+func (s *Service) NextSnowflake() (firn.ID, error) {
+	if s.generator == nil {
+		return 0, errSnowflakeOff
+	}
+	return s.generator.NextID(s.Deadline())
+}
+
+// AppendSnowflakes appends n snowflake IDs, 1 to [MaxCount]. On error dst is unchanged.
+func (s *Service) AppendSnowflakes(dst []firn.ID, n int) ([]firn.ID, error) {
+	if s.generator == nil {
+		return dst, errSnowflakeOff
+	}
+	if err := checkCount(n, MaxCount); err != nil {
+		return dst, err
+	}
+	return s.generator.AppendIDs(s.Deadline(), dst, n)
+}
+
+// NextSegment returns the key's next ID.
+func (s *Service) NextSegment(key []byte) (firn.ID, error) {
+	if s.keys == nil {
+		return 0, errSegmentOff
+	}
+	ctx := s.Deadline()
+	source, err := s.keys.Key(ctx, borrow(key))
+	if err != nil {
+		return 0, err
+	}
+	return source.NextID(ctx)
+}
+
+// AppendSegment appends n of the key's IDs, 1 to [MaxCount]. On error dst is unchanged.
+func (s *Service) AppendSegment(dst []firn.ID, key []byte, n int) ([]firn.ID, error) {
+	if s.keys == nil {
+		return dst, errSegmentOff
+	}
+	if err := checkCount(n, MaxCount); err != nil {
+		return dst, err
+	}
+	ctx := s.Deadline()
+	source, err := s.keys.Key(ctx, borrow(key))
+	if err != nil {
+		return dst, err
+	}
+	return source.AppendIDs(ctx, dst, n)
+}
+
+// NextRange takes n consecutive IDs of the key, 1 to [MaxRange], and returns the first.
+func (s *Service) NextRange(key []byte, n int) (firn.ID, error) {
+	if s.keys == nil {
+		return 0, errSegmentOff
+	}
+	if err := checkCount(n, MaxRange); err != nil {
+		return 0, err
+	}
+	ctx := s.Deadline()
+	source, err := s.keys.Key(ctx, borrow(key))
+	if err != nil {
+		return 0, err
+	}
+	return source.NextRange(ctx, n)
+}
+
+// borrow views a key as a string without copying it, which is safe because
+// [segment.Allocator.Key] keeps no reference to its argument.
+func borrow(key []byte) string { return unsafe.String(unsafe.SliceData(key), len(key)) }
