@@ -1,0 +1,15 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		newServeCommand(),
+		newNextCommand(),
+		newInspectCommand(),
+		newRangeCommand(),
+		newLayoutsCommand(),
+		newKeysCommand(),
+		newWorkersCommand(),
+	}
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"io"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/config"
+	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/segment"
+)
+
+const maxNextCount = 1_000_000_000
+
+// nextRequest says which IDs to print.
+type nextRequest struct {
+	count decimal
+	key   string // empty for snowflake IDs
+}
+
+func newNextCommand() *cobra.Command {
+	request := nextRequest{count: 1}
+	cmd := &cobra.Command{
+		Use:   "next [-n N] [--key KEY]",
+		Short: "Print new IDs, one a line",
+		Long: `Print new IDs, one a line: snowflake IDs, or with --key that key's segment IDs.
+It needs no server, and is safe beside servers that use the same store.`,
+		Example: `  firn next
+  firn next -n 1000 > ids.txt
+  firn next --key order --store postgres://firn@db/firn`,
+		Args:              arguments(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if request.count < 1 || request.count > maxNextCount {
+				return usagef("-n must be 1 to %d, not %d", maxNextCount, request.count)
+			}
+			if cmd.Flags().Changed("key") && request.key == "" {
+				return usagef("--key is empty: name a key, or leave the flag out for snowflake IDs")
+			}
+			cfg, logger, err := loadSettings(cmd)
+			if err != nil {
+				return err
+			}
+			return request.fromStore(cmd.Context(), cmd.OutOrStdout(), cfg, logger)
+		},
+	}
+	cmd.Flags().VarP(&request.count, "count", "n", "how many IDs to print")
+	cmd.Flags().StringVar(&request.key, "key", "", "print the segment IDs of `KEY`")
+	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags|config.SegmentFlags)
+	return cmd
+}
+
+func (r nextRequest) fromStore(ctx context.Context, w io.Writer, cfg *config.Config, logger *slog.Logger) error {
+	stores := newStores(cfg, logger)
+	defer stores.close()
+	if r.key != "" {
+		return r.fromKey(ctx, w, stores)
+	}
+	if err := stores.openWorkers(ctx); err != nil {
+		return err
+	}
+	generator, err := stores.Lease(ctx, cfg, logger)
+	if err != nil {
+		return err
+	}
+	err = printIDs(ctx, w, generator, int(r.count))
+	if closeErr := generator.Close(); closeErr != nil {
+		logger.Warn("could not release the worker, which is free again once its ceiling passes", "error", closeErr)
+	}
+	return err
+}
+
+func (r nextRequest) fromKey(ctx context.Context, w io.Writer, stores *stores) error {
+	if err := stores.openKeys(ctx); err != nil {
+		return err
+	}
+	keys, err := stores.Allocator(stores.cfg, stores.logger, segment.WithoutPrefetch())
+	if err != nil {
+		return err
+	}
+	defer keys.Close()
+	key, err := keys.Key(ctx, r.key)
+	if err != nil {
+		return err
+	}
+	return printIDs(ctx, w, key, int(r.count))
+}
+
+// printIDs works in batches, so that any count takes little memory and can be interrupted.
+func printIDs(ctx context.Context, w io.Writer, source firn.Source, count int) (err error) {
+	var (
+		ids  []firn.ID
+		text []byte
+	)
+	for ; count > 0; count -= len(ids) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if ids, err = source.AppendIDs(ctx, ids[:0], min(count, service.MaxCount)); err != nil {
+			return err
+		}
+		text = text[:0]
+		for _, id := range ids {
+			text, _ = id.AppendText(text)
+			text = append(text, '\n')
+		}
+		if _, err := w.Write(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firn/firn/internal/config"
+	"github.com/firn/firn/snowflake"
+)
+
+// version is set by the linker in a release.
+var version string
+
+// Run runs the command that args name, until it is done or ctx ends.
+func Run(ctx context.Context, args []string) error {
+	root := newRootCommand()
+	root.SetOut(pipeWriter{os.Stdout})
+	return execute(ctx, root, args)
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "firn",
+		Short: "Firn hands out unique 64-bit IDs: snowflake IDs, and a counter for each key",
+		Example: `  firn serve                  # a server on this machine, with no set-up
+  firn next -n 3              # three snowflake IDs
+  firn next | firn inspect    # what is in one
+  firn keys create order      # a counter: 1, 2, 3, ...
+  firn next --key order`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("firn {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(commands()...)
+	return root
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string) error {
+	root.SetArgs(args)
+	root.InitDefaultCompletionCmd()
+	ran := false
+	prepare(root, &ran)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err != nil && !ran:
+		return usageError{fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())}
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
+		return errors.New("interrupted")
+	}
+	return err
+}
+
+// prepare makes every command set ran once cobra has accepted its flags and
+// arguments, and makes a group of commands refuse a name that is not in it.
+func prepare(cmd *cobra.Command, ran *bool) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			*ran = true
+			return run(cmd, args)
+		}
+	} else if cmd.HasParent() && !cmd.Runnable() {
+		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, needSubcommand
+	}
+	for _, child := range cmd.Commands() {
+		prepare(child, ran)
+	}
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// addSettings gives a command the flags of the groups. It reads them with loadSettings.
+func addSettings(cmd *cobra.Command, groups config.Group) {
+	cmd.Flags().SortFlags = false
+	config.AddFlags(cmd.Flags(), groups)
+	var layouts []string
+	for _, layout := range snowflake.Presets() {
+		layouts = append(layouts, layout.String())
+	}
+	for flag, choices := range map[string][]string{
+		"layout":        layouts,
+		"only":          {string(config.Snowflake), string(config.Segment)},
+		"segment-table": {"SEGMENT_ID_TABLE", "leaf_alloc"},
+		"log-format":    {"text", "json"},
+		"log-level":     {"debug", "info", "warn", "error"},
+	} {
+		// This fails only for a flag that the command does not have.
+		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	}
+}
+
+// loadSettings reads a command's flags, the environment and the file.
+func loadSettings(cmd *cobra.Command) (*config.Config, *slog.Logger, error) {
+	cfg, err := config.Load(cmd.Flags(), os.Environ())
+	if err != nil {
+		return nil, nil, usageError{err}
+	}
+	logger := cfg.Logger(cmd.ErrOrStderr())
+	for _, warning := range cfg.Warnings {
+		logger.Warn(warning)
+	}
+	return cfg, logger, nil
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/firn/firn/internal/config"
+	"github.com/firn/firn/internal/server"
+)
+
+func newServeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long: `Run the server. With no flags it listens on loopback and keeps its marks in a
+SQLite file in your data directory. For several servers, give all the same --store.
+
+Each flag is also a variable, such as FIRN_STORE, and a key in the --config file.
+A flag beats a variable, which beats the file.
+
+On SIGTERM or Ctrl-C it finishes the requests in progress and releases its workers.`,
+		Example: `  firn serve
+  firn serve --store postgres://firn@db/firn --http :6707 --grpc :7442
+  firn serve --resp 127.0.0.1:6380 --token-file /run/secrets/firn
+  firn serve --config snowflake.properties`,
+		Args:              arguments(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              runServe,
+	}
+	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags|config.SegmentFlags|config.ServeFlags)
+	return cmd
+}
+
+func runServe(cmd *cobra.Command, _ []string) error {
+	ctx := cmd.Context()
+	cfg, logger, err := loadSettings(cmd)
+	if err != nil {
+		return err
+	}
+	stores := newStores(cfg, logger)
+	defer stores.close()
+	if cfg.Issues(config.Snowflake) {
+		if err := stores.openWorkers(ctx); err != nil {
+			return err
+		}
+	}
+	if cfg.Issues(config.Segment) {
+		if err := stores.openKeys(ctx); err != nil {
+			return err
+		}
+	}
+	return server.Run(ctx, server.Options{
+		Config:  cfg,
+		Stores:  stores.Stores,
+		Version: buildVersion(),
+		Logger:  logger,
+		Stdout:  cmd.OutOrStdout(),
+	})
+}

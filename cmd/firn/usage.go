@@ -1,0 +1,95 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/config"
+)
+
+// A usageError is a fault in the command line or the settings.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// exitCode is 0 for success, 1 for a failure and 2 for wrong usage.
+func exitCode(err error) int {
+	switch {
+	case err == nil, errors.Is(err, errOutputClosed):
+		return 0
+	case errors.As(err, new(usageError)), errors.Is(err, firn.ErrInvalid):
+		return 2
+	}
+	return 1
+}
+
+// arguments accepts exactly the named arguments. Its error does not repeat what
+// was typed, which may be a store URL that lost its flag.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) == len(names):
+			return nil
+		case len(names) == 0:
+			return fmt.Errorf("'%s' takes only flags, but got %d other words", cmd.CommandPath(), len(args))
+		}
+		return fmt.Errorf("'%s' takes %s, but got %d arguments", cmd.CommandPath(), strings.Join(names, " and "), len(args))
+	}
+}
+
+func needSubcommand(cmd *cobra.Command, args []string) error {
+	var names []string
+	for _, child := range cmd.Commands() {
+		names = append(names, child.Name())
+	}
+	if len(args) > 0 {
+		if near := config.Nearest(args[0], names); near != "" {
+			return fmt.Errorf("unknown command %q: did you mean '%s %s'?", args[0], cmd.CommandPath(), near)
+		}
+	}
+	return fmt.Errorf("'%s' needs one of these commands: %s", cmd.CommandPath(), strings.Join(names, ", "))
+}
+
+// explainFlagError suggests the nearest flag. It drops the value, which pflag
+// would quote from a single-dash flag such as -token=SECRET.
+func explainFlagError(cmd *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	if !errors.As(err, &unknown) {
+		return err
+	}
+	dashes, typed := "--", unknown.GetSpecifiedName()
+	if short := unknown.GetSpecifiedShortnames(); short != "" {
+		dashes = "-"
+		typed, _, _ = strings.Cut(short, "=")
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	if near := config.Nearest(strings.ToLower(typed), names); near != "" {
+		return fmt.Errorf("unknown flag %s%s: did you mean --%s?", dashes, typed, near)
+	}
+	return fmt.Errorf("unknown flag %s%s", dashes, typed)
+}
+
+// A decimal is a flag that reads 0100 as a hundred, where pflag's own would read octal.
+type decimal int64
+
+func (d *decimal) String() string { return strconv.FormatInt(int64(*d), 10) }
+
+func (*decimal) Type() string { return "N" }
+
+func (d *decimal) Set(text string) error {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return errors.New("want a whole number in digits only, below 2^63")
+	}
+	*d = decimal(n)
+	return nil
+}
