@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -265,8 +266,8 @@ func FuzzListLosesNothing(f *testing.F) {
 	f.Add("title", "footer")
 	f.Add("id", "(1 row)")
 	f.Fuzz(func(t *testing.T, before, after string) {
-		if strings.ContainsAny(before+after, "\"{[\xfe\xff") {
-			t.Skip("the ID may be inside another value")
+		if strings.ContainsAny(before+after, `"{[`) || !utf8.ValidString(before) {
+			t.Skip("the ID may be inside another value, or read as UTF-16")
 		}
 		ids, _, err := scanText(before+expand("\n$A\n")+after, "")
 		if err == nil && !slices.Contains(ids, idA) {
