@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"unsafe"
 )
 
 // An ID is a unique number from 1 to 2^63-1. Firn never issues 0, so the zero
@@ -14,41 +15,19 @@ import (
 // it is a BIGINT.
 type ID int64
 
-// maxDigits is the length of the largest ID in decimal.
-const maxDigits = 19
-
 // ParseID reads a decimal ID. A sign, a space, a fraction, an exponent or a
 // value above 2^63-1 is an [ErrInvalid].
 func ParseID(s string) (ID, error) { return parseDecimal(s) }
 
-func parseDecimal[T string | []byte](s T) (ID, error) {
-	if len(s) == 0 || len(s) > maxDigits {
-		return 0, notDecimal(string(s))
-	}
-	var n uint64 // 19 digits cannot overflow it
-	for i := range len(s) {
-		digit := s[i] - '0'
-		if digit > 9 {
-			return 0, notDecimal(string(s))
-		}
-		n = n*10 + uint64(digit)
-	}
-	if n > math.MaxInt64 {
-		return 0, notDecimal(string(s))
-	}
-	return ID(n), nil
-}
-
-func notDecimal(s string) error {
-	return fmt.Errorf("%w: %.40q is not an ID: want digits only, 0 to %d", ErrInvalid, s, math.MaxInt64)
-}
-
 // String returns the ID in decimal.
-func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
+func (id ID) String() string {
+	text := appendDecimal(make([]byte, 0, maxDigits), id)
+	return unsafe.String(&text[0], len(text)) // saves a copy; nothing else refers to text
+}
 
 // AppendText appends the ID in decimal. It never fails.
 func (id ID) AppendText(dst []byte) ([]byte, error) {
-	return strconv.AppendInt(dst, int64(id), 10), nil
+	return appendDecimal(dst, id), nil
 }
 
 // MarshalText returns the ID in decimal.
@@ -67,7 +46,7 @@ func (id *ID) UnmarshalText(text []byte) error {
 
 // AppendJSON appends the ID as a JSON string.
 func (id ID) AppendJSON(dst []byte) []byte {
-	return append(strconv.AppendInt(append(dst, '"'), int64(id), 10), '"')
+	return append(appendDecimal(append(dst, '"'), id), '"')
 }
 
 // MarshalJSON returns the ID as a JSON string.
