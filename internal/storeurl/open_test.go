@@ -9,7 +9,7 @@ import (
 )
 
 func TestOpen(t *testing.T) {
-	for _, kind := range testserver.SQLKinds() {
+	for _, kind := range testserver.Kinds() {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
 			conn, err := storeurl.Open(t.Context(), testserver.Shared(t, kind).URL(t), nil)
@@ -17,10 +17,11 @@ func TestOpen(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer conn.Close()
-			if _, err := conn.Store.Put(t.Context(), store.Record{Name: "a/b", Mark: 7}); err != nil {
+			v, err := conn.Store.Put(t.Context(), store.Record{Name: "a/b", Mark: 7})
+			if err != nil {
 				t.Fatal(err)
 			}
-			if _, err := conn.Store.Put(t.Context(), store.Record{Name: "a/b", Mark: 8, Version: 1}); err != nil {
+			if _, err := conn.Store.Put(t.Context(), store.Record{Name: "a/b", Mark: 8, Version: v}); err != nil {
 				t.Fatal(err)
 			}
 			if found, err := conn.Store.List(t.Context(), "a/"); err != nil || len(found) != 1 || found[0].Mark != 8 {

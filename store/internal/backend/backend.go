@@ -21,6 +21,29 @@ func Deadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, Timeout)
 }
 
+// Await runs work under [Deadline] and returns when that ends, even if work
+// does not. It is for drivers that cannot be interrupted.
+func Await[T any](ctx context.Context, work func(context.Context) (T, error)) (T, error) {
+	var none, result T
+	if err := ctx.Err(); err != nil {
+		return none, err
+	}
+	ctx, cancel := Deadline(ctx)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work(ctx)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, Cause(ctx, err)
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
 // Cause makes a failure match its context's error once the context has ended,
 // which not every driver does.
 func Cause(ctx context.Context, err error) error {

@@ -1,0 +1,91 @@
+package storeurl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/firn/firn/store/redisstore"
+)
+
+const allowLostWrites = "allow-lost-writes"
+
+// silenceRedis stops the driver's one global logger from repeating on standard
+// error the failures that it returns.
+var silenceRedis = sync.OnceFunc(logging.Disable)
+
+func openRedis(ctx context.Context, loc *location, logger *slog.Logger) (*Conn, error) {
+	options := []redisstore.Option{redisstore.WithLogger(logger)}
+	if allowed, err := loc.params.takeBool(allowLostWrites); err != nil {
+		return nil, err
+	} else if allowed {
+		options = append(options, redisstore.AllowLostWrites())
+	}
+	config, err := redisConfig(loc)
+	if err != nil {
+		return nil, err
+	}
+	if err := reachAny(ctx, config.Addrs, config.TLSConfig); err != nil {
+		return nil, err
+	}
+	silenceRedis()
+	client := redis.NewUniversalClient(config)
+	st, err := redisstore.New(ctx, client, options...)
+	if errors.Is(err, redisstore.ErrNotDurable) {
+		err = fmt.Errorf("%w; or, to accept that IDs can repeat if it does, add ?%s=true to the URL", err, allowLostWrites)
+	}
+	if err != nil {
+		client.Close()
+		return nil, err
+	}
+	return &Conn{Store: st, close: client.Close}, nil
+}
+
+func redisConfig(loc *location) (*redis.UniversalOptions, error) {
+	config := &redis.UniversalOptions{
+		Username:         loc.user,
+		Password:         loc.password,
+		MasterName:       loc.params.take("sentinel"),
+		SentinelPassword: loc.params.take("sentinel-password"),
+
+		ContextTimeoutEnabled: true,
+		DialTimeout:           connectTimeout,
+		ReadTimeout:           connectTimeout,
+		PoolSize:              poolSize,
+		MaxActiveConns:        poolSize,
+	}
+	if loc.password == "" { // as redis-cli reads redis://PASSWORD@HOST
+		config.Username, config.Password = "", loc.user
+	}
+	port, mode := "6379", tlsOff
+	if config.MasterName != "" {
+		port = "26379"
+	}
+	if loc.scheme == "rediss" {
+		mode = tlsVerified
+	}
+	var err error
+	if config.Addrs, config.TLSConfig, err = loc.endpoints(port, mode); err != nil {
+		return nil, err
+	}
+	if config.IsClusterMode, err = loc.params.takeBool("cluster"); err != nil {
+		return nil, err
+	}
+	if config.DB, err = strconv.Atoi(cmp.Or(loc.path, "0")); err != nil || config.DB < 0 {
+		return nil, invalid("the path must be a database number, as in redis://HOST/0")
+	}
+	switch {
+	case len(config.Addrs) > 1 && config.MasterName == "" && !config.IsClusterMode:
+		return nil, invalid("with several hosts, add ?sentinel=MASTER_NAME or ?cluster=true")
+	case config.IsClusterMode && (config.DB != 0 || config.MasterName != ""):
+		return nil, invalid("cluster=true goes with neither a database number nor sentinel")
+	}
+	return config, loc.params.refuseRest(tlsParams + ", sentinel, sentinel-password, cluster and " + allowLostWrites)
+}

@@ -1,0 +1,60 @@
+package redisstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/firn/firn/store/internal/backend"
+)
+
+// ErrNotDurable reports that Redis is set up to lose acknowledged writes, or
+// will not show whether it is.
+var ErrNotDurable = errors.New("this Redis may lose acknowledged writes")
+
+var durableSettings = []struct{ name, want string }{
+	{"appendonly", "yes"},
+	{"appendfsync", "always"},
+	{"no-appendfsync-on-rewrite", "no"},
+	{"maxmemory-policy", "noeviction"},
+}
+
+func (s *Store) checkDurability(ctx context.Context) error {
+	weak, err := backend.Await(ctx, s.weakSettings)
+	if err == nil && len(weak) > 0 {
+		return fmt.Errorf("%w: set %s in redis.conf", ErrNotDurable, strings.Join(weak, ", "))
+	}
+	return err
+}
+
+func (s *Store) weakSettings(ctx context.Context) ([]string, error) {
+	// A plain read first tells a wrong password or a server that is loading from a ban on CONFIG.
+	if err := s.client.HGet(ctx, hashKey, "").Err(); err != nil && !errors.Is(err, redis.Nil) {
+		return nil, fmt.Errorf("read %s: %w", hashKey, err)
+	}
+	server := s.client
+	if cluster, ok := server.(*redis.ClusterClient); ok {
+		var err error
+		if server, err = cluster.MasterForKey(ctx, hashKey); err != nil {
+			return nil, err
+		}
+	}
+	var weak []string
+	for _, setting := range durableSettings {
+		shown, err := server.ConfigGet(ctx, setting.name).Result()
+		var refusal redis.Error
+		if errors.As(err, &refusal) {
+			return nil, fmt.Errorf("%w: its settings cannot be checked, since it refuses CONFIG GET (%s)", ErrNotDurable, strings.TrimSpace(refusal.Error()))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if got := shown[setting.name]; got != setting.want {
+			weak = append(weak, fmt.Sprintf("%s %s (now %q)", setting.name, setting.want, got))
+		}
+	}
+	return weak, nil
+}

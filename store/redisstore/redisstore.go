@@ -1,0 +1,138 @@
+// Package redisstore keeps Firn's records in one Redis hash, firn:marks, and
+// touches no other key. Each call takes at most 5 seconds.
+//
+// Redis as it is usually set up forgets acknowledged writes in a crash, so
+// [New] checks its settings.
+package redisstore
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/store"
+	"github.com/firn/firn/store/internal/backend"
+)
+
+const hashKey = "firn:marks"
+
+// A Store is a [store.Store] and a [store.Clock] on Redis.
+type Store struct {
+	client          redis.UniversalClient
+	logger          *slog.Logger
+	allowLostWrites bool
+}
+
+// An Option changes how [New] works.
+type Option func(*Store)
+
+// AllowLostWrites turns [ErrNotDurable] into a warning. If Redis then loses a
+// write, IDs can repeat.
+func AllowLostWrites() Option {
+	return func(s *Store) { s.allowLostWrites = true }
+}
+
+// WithLogger sends the warning of [AllowLostWrites] to logger in place of [slog.Default].
+func WithLogger(logger *slog.Logger) Option {
+	return func(s *Store) { s.logger = logger }
+}
+
+// New returns a store on client, which stays the caller's to close. Set the
+// client's ContextTimeoutEnabled, so that a call which is given up frees its
+// connection at once. New fails with [ErrNotDurable] unless Redis shows
+// appendonly yes, appendfsync always and maxmemory-policy noeviction.
+func New(ctx context.Context, client redis.UniversalClient, options ...Option) (*Store, error) {
+	s := &Store{client: client}
+	for _, option := range options {
+		option(s)
+	}
+	if s.logger == nil {
+		s.logger = slog.Default()
+	}
+	err := s.checkDurability(ctx)
+	if errors.Is(err, ErrNotDurable) && s.allowLostWrites {
+		s.logger.WarnContext(ctx, "lost writes are allowed, so IDs can repeat after a crash of Redis", "cause", err)
+	} else if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Get implements [store.Store].
+func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
+	return backend.Await(ctx, func(ctx context.Context) (store.Record, error) {
+		data, err := s.client.HGet(ctx, hashKey, name).Bytes()
+		if errors.Is(err, redis.Nil) {
+			return store.Record{}, store.ErrNotFound
+		}
+		if err != nil {
+			return store.Record{}, err
+		}
+		return backend.Decode(name, data, 0)
+	})
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
+
+// List implements [store.Store].
+func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
+	const fieldsPerScan = 2000
+	return backend.Await(ctx, func(ctx context.Context) ([]store.Record, error) {
+		byName := make(map[string]store.Record) // a scan may return a field twice
+		for cursor, more := uint64(0), true; more; more = cursor != 0 {
+			pairs, next, err := s.client.HScan(ctx, hashKey, cursor, globEscaper.Replace(prefix)+"*", fieldsPerScan).Result()
+			if err != nil {
+				return nil, err
+			}
+			for pair := range slices.Chunk(pairs, 2) {
+				if byName[pair[0]], err = backend.Decode(pair[0], []byte(pair[1]), 0); err != nil {
+					return nil, err
+				}
+			}
+			cursor = next
+		}
+		found := slices.Collect(maps.Values(byName))
+		backend.Sort(found)
+		return found, nil
+	})
+}
+
+// swap takes a name, the expected version and the new value. It compares
+// versions as text, because Lua's numbers are exact only to 2^53.
+var swap = redis.NewScript(`
+local old = redis.call('HGET', KEYS[1], ARGV[1])
+local version = '0'
+if old then version = string.match(old, '"version"%s*:%s*([1-9]%d*)') end
+if version ~= ARGV[2] then return 0 end
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+return 1`)
+
+// Put implements [store.Store].
+func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
+	if err := names.CheckRecord(rec.Name); err != nil {
+		return 0, err
+	}
+	data := backend.Encode(rec, rec.Version+1)
+	return backend.Await(ctx, func(ctx context.Context) (int64, error) {
+		swapped, err := swap.Run(ctx, s.client, []string{hashKey}, rec.Name, rec.Version, data).Bool()
+		if err != nil {
+			return 0, err
+		}
+		if !swapped {
+			return 0, store.ErrConflict
+		}
+		return rec.Version + 1, nil
+	})
+}
+
+// Now implements [store.Clock].
+func (s *Store) Now(ctx context.Context) (time.Time, error) {
+	return backend.Await(ctx, func(ctx context.Context) (time.Time, error) { return s.client.Time(ctx).Result() })
+}

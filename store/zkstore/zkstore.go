@@ -1,0 +1,226 @@
+// Package zkstore keeps Firn's records in ZooKeeper, one persistent node each,
+// under ROOT/marks. Each call takes at most 5 seconds.
+package zkstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/store"
+	"github.com/firn/firn/store/internal/backend"
+)
+
+const (
+	// maxInFlight bounds the requests left with the driver, which cannot take one back.
+	maxInFlight = 256
+
+	// listReaders is how many nodes one List reads at a time.
+	listReaders = 64
+
+	anyVersion = -1
+)
+
+// A Store is a [store.Store] and a [store.Clock] on ZooKeeper.
+type Store struct {
+	conn         *zk.Conn
+	marks, clock string // paths
+	acl          []zk.ACL
+	inFlight     chan struct{}
+}
+
+// An Option changes how [New] works.
+type Option func(*Store)
+
+// WithACL sets the ACL of the nodes that the store creates. By default they are open to all.
+func WithACL(acl []zk.ACL) Option {
+	return func(s *Store) { s.acl = acl }
+}
+
+// New returns a store under root, a path such as "/firn" that is created on
+// the first write. The connection stays the caller's to close.
+func New(ctx context.Context, conn *zk.Conn, root string, options ...Option) (*Store, error) {
+	if !path.IsAbs(root) {
+		return nil, fmt.Errorf("%w: ZooKeeper path %q must start with /", firn.ErrInvalid, root)
+	}
+	s := &Store{
+		conn:     conn,
+		marks:    path.Join(root, "marks"),
+		clock:    path.Join(root, "clock"),
+		acl:      zk.WorldACL(zk.PermAll),
+		inFlight: make(chan struct{}, maxInFlight),
+	}
+	for _, option := range options {
+		option(s)
+	}
+	_, err := call(ctx, s, func() (*zk.Stat, error) {
+		_, stat, err := conn.Get(s.marks)
+		return stat, err
+	})
+	if err != nil && !errors.Is(err, zk.ErrNoNode) {
+		return nil, fmt.Errorf("read %s: %w", s.marks, err)
+	}
+	return s, nil
+}
+
+// Get implements [store.Store].
+func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
+	if names.CheckRecord(name) != nil {
+		return store.Record{}, store.ErrNotFound
+	}
+	return call(ctx, s, func() (store.Record, error) {
+		if err := s.catchUp(); err != nil {
+			return store.Record{}, err
+		}
+		return s.read(name)
+	})
+}
+
+// List implements [store.Store].
+func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
+	ctx, cancel := backend.Deadline(ctx)
+	defer cancel()
+	return call(ctx, s, func() ([]store.Record, error) {
+		found, err := s.named(prefix)
+		if err != nil {
+			return nil, err
+		}
+		readers, ctx := errgroup.WithContext(ctx)
+		for first := range min(listReaders, len(found)) {
+			readers.Go(func() (err error) {
+				for i := first; i < len(found) && err == nil; i += listReaders {
+					if err = ctx.Err(); err == nil {
+						found[i], err = s.read(found[i].Name)
+					}
+				}
+				return err
+			})
+		}
+		if err := readers.Wait(); err != nil {
+			return nil, err
+		}
+		backend.Sort(found)
+		return found, nil
+	})
+}
+
+// named returns the records under a prefix with only their names filled in.
+func (s *Store) named(prefix string) ([]store.Record, error) {
+	if err := s.catchUp(); err != nil {
+		return nil, err
+	}
+	children, _, err := s.conn.Children(s.marks)
+	if err != nil && !errors.Is(err, zk.ErrNoNode) {
+		return nil, err
+	}
+	var found []store.Record
+	for _, child := range children {
+		if name, err := url.PathUnescape(child); err == nil && strings.HasPrefix(name, prefix) {
+			found = append(found, store.Record{Name: name})
+		}
+	}
+	return found, nil
+}
+
+// catchUp has a follower catch up with the leader, so that a key just created
+// through another node can be used at once.
+func (s *Store) catchUp() error {
+	_, err := s.conn.Sync(s.marks)
+	return err
+}
+
+func (s *Store) read(name string) (store.Record, error) {
+	data, stat, err := s.conn.Get(s.node(name))
+	if errors.Is(err, zk.ErrNoNode) {
+		return store.Record{}, store.ErrNotFound
+	}
+	if err != nil {
+		return store.Record{}, err
+	}
+	return backend.Decode(name, data, int64(stat.Version)+1)
+}
+
+// Put implements [store.Store]. A record's version is its node's, plus one.
+func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
+	if err := names.CheckRecord(rec.Name); err != nil {
+		return 0, err
+	}
+	// Cut to 32 bits, such a version could match another, or become anyVersion.
+	if rec.Version < 0 || rec.Version > math.MaxInt32 {
+		return 0, store.ErrConflict
+	}
+	node, data := s.node(rec.Name), backend.Encode(rec, 0)
+	return call(ctx, s, func() (int64, error) {
+		var err error
+		if rec.Version == 0 {
+			err = s.create(node, data)
+		} else {
+			_, err = s.conn.Set(node, data, int32(rec.Version-1))
+		}
+		if errors.Is(err, zk.ErrNodeExists) || errors.Is(err, zk.ErrBadVersion) || errors.Is(err, zk.ErrNoNode) {
+			return 0, store.ErrConflict
+		}
+		if err != nil {
+			return 0, err
+		}
+		return rec.Version + 1, nil
+	})
+}
+
+// Now implements [store.Clock]. The leader stamps each write with its time.
+func (s *Store) Now(ctx context.Context) (time.Time, error) {
+	return call(ctx, s, func() (time.Time, error) {
+		stat, err := s.conn.Set(s.clock, nil, anyVersion)
+		if errors.Is(err, zk.ErrNoNode) {
+			if err = s.create(s.clock, nil); err == nil || errors.Is(err, zk.ErrNodeExists) {
+				stat, err = s.conn.Set(s.clock, nil, anyVersion)
+			}
+		}
+		if err != nil {
+			return time.Time{}, err
+		}
+		return time.UnixMilli(stat.Mtime), nil
+	})
+}
+
+// create makes a node, and its parents if they are missing.
+func (s *Store) create(node string, data []byte) error {
+	_, err := s.conn.Create(node, data, zk.FlagPersistent, s.acl)
+	if errors.Is(err, zk.ErrNoNode) {
+		if err = s.create(path.Dir(node), nil); err == nil || errors.Is(err, zk.ErrNodeExists) {
+			_, err = s.conn.Create(node, data, zk.FlagPersistent, s.acl)
+		}
+	}
+	return err
+}
+
+// node escapes a name, since ZooKeeper forbids ".", ".." and much of Unicode.
+func (s *Store) node(name string) string {
+	if name == "." || name == ".." {
+		return s.marks + "/" + strings.Repeat("%2E", len(name))
+	}
+	return s.marks + "/" + url.PathEscape(name)
+}
+
+// call runs work in its turn, and stops waiting for it when the deadline comes.
+func call[T any](ctx context.Context, s *Store, work func() (T, error)) (T, error) {
+	return backend.Await(ctx, func(ctx context.Context) (none T, _ error) {
+		select {
+		case s.inFlight <- struct{}{}:
+			defer func() { <-s.inFlight }()
+			return work()
+		case <-ctx.Done():
+			return none, ctx.Err()
+		}
+	})
+}
