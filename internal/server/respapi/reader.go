@@ -1,0 +1,172 @@
+package respapi
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxArgs         = 64      // in one command, its name included
+	maxCommandBytes = 8 << 10 // of all its arguments
+	maxLineBytes    = 4 << 10 // of an inline command; also the size of the read buffer
+)
+
+// A protocolError is input after which the start of the next command is unknown.
+type protocolError string
+
+func (e protocolError) Error() string { return "Protocol error: " + string(e) }
+
+var (
+	errTooManyArgs = protocolError(fmt.Sprintf("a command has at most %d arguments", maxArgs))
+	errTooLong     = protocolError(fmt.Sprintf("a command has at most %d bytes", maxCommandBytes))
+	errLineTooLong = protocolError(fmt.Sprintf("a line has at most %d bytes", maxLineBytes))
+)
+
+const (
+	errBadLength = protocolError("a length must be digits and end in CRLF")
+	errNotBulk   = protocolError("each argument must be a bulk string, starting with '$'")
+	errBulkEnd   = protocolError("a bulk string must end in CRLF at its stated length")
+	errQuotes    = protocolError("unbalanced quotes or a bad escape in an inline command")
+	errNotText   = protocolError("an inline command must be UTF-8; if the client uses TLS, so must the server")
+	errHTTP      = protocolError("this port speaks the Redis protocol: send HTTP to the --http address")
+)
+
+// A reader reads commands, as arrays of bulk strings or as inline text.
+type reader struct {
+	in   *bufio.Reader
+	args [][]byte
+	data []byte // what args point into
+}
+
+func newReader(in io.Reader) *reader {
+	return &reader{in: bufio.NewReaderSize(in, maxLineBytes)}
+}
+
+// read returns a command's arguments, which last until the next read. An empty
+// command, such as a blank line, has none. It allocates only to grow its buffers.
+func (r *reader) read() ([][]byte, error) {
+	r.args, r.data = r.args[:0], r.data[:0]
+	line, err := r.line()
+	if err != nil {
+		return nil, err
+	}
+	if line[0] == '*' {
+		err = r.readArray(line[1:])
+	} else {
+		err = r.splitInline(line)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.args, nil
+}
+
+// line returns the input up to and including the next newline.
+func (r *reader) line() ([]byte, error) {
+	line, err := r.in.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		return nil, errLineTooLong
+	}
+	return line, err
+}
+
+func (r *reader) readArray(header []byte) error {
+	count, err := parseLength(header, maxArgs, errTooManyArgs)
+	if err != nil {
+		return err
+	}
+	for range count {
+		line, err := r.line()
+		if err != nil {
+			return err
+		}
+		if line[0] != '$' {
+			return errNotBulk
+		}
+		start := len(r.data)
+		size, err := parseLength(line[1:], maxCommandBytes-start, errTooLong)
+		if err != nil {
+			return err
+		}
+		// If this moves data, earlier arguments stay valid where they were.
+		r.data = slices.Grow(r.data, size+2)[:start+size]
+		withEnd := r.data[start : start+size+2]
+		if _, err := io.ReadFull(r.in, withEnd); err != nil {
+			return err
+		}
+		if string(withEnd[size:]) != "\r\n" {
+			return errBulkEnd
+		}
+		r.args = append(r.args, withEnd[:size])
+	}
+	return nil
+}
+
+func parseLength(line []byte, limit int, tooLarge protocolError) (int, error) {
+	digits, ended := bytes.CutSuffix(line, []byte("\r\n"))
+	if !ended || len(digits) == 0 {
+		return 0, errBadLength
+	}
+	n := 0
+	for _, digit := range digits {
+		if digit < '0' || digit > '9' {
+			return 0, errBadLength
+		}
+		if n = n*10 + int(digit-'0'); n > limit {
+			return 0, tooLarge
+		}
+	}
+	return n, nil
+}
+
+// splitInline reads words, each bare, 'literal' or "with escapes".
+func (r *reader) splitInline(line []byte) error {
+	const space = " \t\r\n"
+	line = bytes.TrimPrefix(line, []byte("\uFEFF")) // a file of commands may start with a byte-order mark
+	line = bytes.Trim(line, space)
+	// A web page can make a browser post any text to this port, after a request line.
+	if bytes.HasPrefix(line[bytes.LastIndexByte(line, ' ')+1:], []byte("HTTP/")) {
+		return errHTTP
+	}
+	if !utf8.Valid(line) {
+		return errNotText
+	}
+	for ; len(line) > 0; line = bytes.TrimLeft(line, space) {
+		if len(r.args) == maxArgs {
+			return errTooManyArgs
+		}
+		var word []byte
+		switch line[0] {
+		case '"':
+			quoted, err := strconv.QuotedPrefix(string(line))
+			if err != nil {
+				return errQuotes
+			}
+			text, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it
+			word, line = []byte(text), line[len(quoted):]
+		case '\'':
+			var closed bool
+			if word, line, closed = bytes.Cut(line[1:], []byte("'")); !closed {
+				return errQuotes
+			}
+		default:
+			end := bytes.IndexAny(line, space)
+			if end < 0 {
+				end = len(line)
+			}
+			word, line = line[:end], line[end:]
+		}
+		if len(line) > 0 && strings.IndexByte(space, line[0]) < 0 {
+			return errQuotes
+		}
+		r.args = append(r.args, word)
+	}
+	return nil
+}
