@@ -1,0 +1,116 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"google.golang.org/grpc"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/firnpb"
+	"github.com/firn/firn/internal/ledger"
+	"github.com/firn/firn/segment"
+)
+
+// A Client is a [firn.Source] of snowflake IDs. It is safe for concurrent use;
+// a program needs only one.
+type Client struct {
+	settings settings
+	servers  *serverList
+	conn     *grpc.ClientConn
+	stub     firnpb.IDServiceClient
+	local    *segment.Allocator
+
+	life      context.Context // ends at Close
+	endLife   context.CancelFunc
+	tasks     sync.WaitGroup
+	closeOnce sync.Once
+}
+
+var _ firn.Source = (*Client)(nil)
+
+// New returns a client of the servers at the addresses, each host:port, or a
+// host alone for port 7442. It connects at the first call.
+func New(addresses []string, opts ...Option) (*Client, error) {
+	if len(addresses) == 0 {
+		return nil, fmt.Errorf("%w: no server address was given", firn.ErrInvalid)
+	}
+	targets := make([]string, len(addresses))
+	for i, address := range addresses {
+		var err error
+		if targets[i], err = parseAddress(address); err != nil {
+			return nil, err
+		}
+	}
+	c, err := newClient(opts)
+	if err != nil {
+		return nil, err
+	}
+	c.servers.set(targets)
+	return c, nil
+}
+
+func newClient(opts []Option) (_ *Client, err error) {
+	c := new(Client)
+	if c.settings, err = applyOptions(opts); err != nil {
+		return nil, err
+	}
+	c.local, err = segment.New(nil, segment.WithLogger(c.settings.logger), func(s *ledger.Settings) { s.Ledger = remoteLedger{c} })
+	if err != nil {
+		return nil, err
+	}
+	c.servers = newServerList(c.settings.tls)
+	if c.conn, err = dial(c.servers.resolver, c.settings); err != nil {
+		return nil, err
+	}
+	c.stub = firnpb.NewIDServiceClient(c.conn)
+	c.life, c.endLife = context.WithCancel(context.Background())
+	return c, nil
+}
+
+// NextID returns a snowflake ID.
+func (c *Client) NextID(ctx context.Context) (firn.ID, error) {
+	return fetcher(c.snowflakes).NextID(ctx)
+}
+
+// AppendIDs appends n snowflake IDs, 0 to [firn.MaxBatch], to dst. A large batch
+// takes several calls, each with its own timeout. On error it returns dst unchanged.
+func (c *Client) AppendIDs(ctx context.Context, dst []firn.ID, n int) ([]firn.ID, error) {
+	return fetcher(c.snowflakes).AppendIDs(ctx, dst, n)
+}
+
+func (c *Client) snowflakes(ctx context.Context, count int32) (*firnpb.IDs, error) {
+	return call(ctx, c, c.stub.Snowflake, &firnpb.SnowflakeRequest{Count: &count})
+}
+
+// Key returns a source that asks a server for each of a segment key's IDs or
+// batches. IDs from different servers interleave, so they need not rise.
+func (c *Client) Key(name string) firn.Source {
+	return fetcher(func(ctx context.Context, count int32) (*firnpb.IDs, error) {
+		if err := checkKey(name); err != nil {
+			return nil, err
+		}
+		return call(ctx, c, c.stub.Segment, &firnpb.SegmentRequest{Key: name, Count: &count})
+	})
+}
+
+// LocalKey returns a source that fetches whole ranges of a segment key ahead of
+// need, and issues them from memory in rising order. IDs still held at Close
+// become a gap. No server is asked until the first ID is, so that is when
+// [firn.ErrUnknownKey] shows.
+func (c *Client) LocalKey(name string) (*segment.Key, error) {
+	return c.local.Key(context.Background(), name)
+}
+
+// Close ends the calls in progress and closes the connections. Later calls get
+// [firn.ErrClosed]. A store given to [Discover] stays open.
+func (c *Client) Close() (err error) {
+	c.closeOnce.Do(func() {
+		c.endLife()
+		c.tasks.Wait()
+		err = errors.Join(c.local.Close(), c.conn.Close())
+	})
+	return err
+}

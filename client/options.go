@@ -1,0 +1,62 @@
+package client
+
+import (
+	"cmp"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/names"
+)
+
+// defaultTimeout outlasts pingAfter plus pingTimeout, so a call survives a frozen server.
+const defaultTimeout = 15 * time.Second
+
+// An Option changes a setting of [New] or [Discover].
+type Option func(*settings)
+
+type settings struct {
+	token     string
+	tls       *tls.Config
+	timeout   time.Duration
+	namespace string
+	logger    *slog.Logger
+}
+
+// WithToken sends the servers' token with each call. Without [WithTLS] it
+// travels in the clear. Space around it, such as a file's last newline, is dropped.
+func WithToken(token string) Option { return func(s *settings) { s.token = strings.TrimSpace(token) } }
+
+// WithTLS connects over TLS; nil trusts the system's roots. Each server's
+// certificate must name the host in its address, or config.ServerName if that is set.
+func WithTLS(config *tls.Config) Option {
+	return func(s *settings) { s.tls = cmp.Or(config, new(tls.Config)) }
+}
+
+// WithTimeout bounds a call and all its retries. The default is 15 seconds.
+// A context that ends sooner wins.
+func WithTimeout(d time.Duration) Option { return func(s *settings) { s.timeout = d } }
+
+// WithNamespace names the namespace whose servers [Discover] finds. The default is "default".
+func WithNamespace(name string) Option { return func(s *settings) { s.namespace = name } }
+
+// WithLogger replaces [slog.Default]. It hears of failures to list the servers or to fetch a range.
+func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.logger = logger } }
+
+func applyOptions(opts []Option) (settings, error) {
+	s := settings{timeout: defaultTimeout, namespace: names.DefaultNamespace}
+	for _, opt := range opts {
+		opt(&s)
+	}
+	s.logger = cmp.Or(s.logger, slog.Default())
+	if s.timeout <= 0 {
+		return s, fmt.Errorf("%w: the timeout must be above 0, not %s", firn.ErrInvalid, s.timeout)
+	}
+	if strings.ContainsFunc(s.token, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s, fmt.Errorf("%w: gRPC can carry only a token of printable ASCII", firn.ErrInvalid)
+	}
+	return s, names.CheckNamespace(s.namespace)
+}
