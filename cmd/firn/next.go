@@ -2,18 +2,30 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/client"
 	"github.com/firn/firn/internal/config"
 	"github.com/firn/firn/internal/server/service"
 	"github.com/firn/firn/segment"
 )
 
-const maxNextCount = 1_000_000_000
+const (
+	maxNextCount = 1_000_000_000
+
+	// storeSettings are those that --server leaves to the servers.
+	storeSettings = config.StoreFlags | config.LayoutFlags | config.LeaseFlags | config.SegmentFlags
+)
 
 // nextRequest says which IDs to print.
 type nextRequest struct {
@@ -27,10 +39,12 @@ func newNextCommand() *cobra.Command {
 		Use:   "next [-n N] [--key KEY]",
 		Short: "Print new IDs, one a line",
 		Long: `Print new IDs, one a line: snowflake IDs, or with --key that key's segment IDs.
-It needs no server, and is safe beside servers that use the same store.`,
+It needs no server, and is safe beside servers that use the same store. With
+--server it asks those servers over gRPC, and opens no store.`,
 		Example: `  firn next
   firn next -n 1000 > ids.txt
-  firn next --key order --store postgres://firn@db/firn`,
+  firn next --key order --store postgres://firn@db/firn
+  firn next --server ids-1:7442,ids-2:7442`,
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -44,13 +58,56 @@ It needs no server, and is safe beside servers that use the same store.`,
 			if err != nil {
 				return err
 			}
+			if len(cfg.Servers) > 0 {
+				return request.fromServers(cmd, cfg, logger)
+			}
 			return request.fromStore(cmd.Context(), cmd.OutOrStdout(), cfg, logger)
 		},
 	}
 	cmd.Flags().VarP(&request.count, "count", "n", "how many IDs to print")
 	cmd.Flags().StringVar(&request.key, "key", "", "print the segment IDs of `KEY`")
-	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags|config.SegmentFlags)
+	addSettings(cmd, storeSettings|config.ClientFlags)
 	return cmd
+}
+
+func (r nextRequest) fromServers(cmd *cobra.Command, cfg *config.Config, logger *slog.Logger) error {
+	if name := firstGivenFlag(cmd, storeSettings); name != "" {
+		return cfg.Blame(usagef("the servers decide what --%s would, so give only one of the two", name), "server")
+	}
+	options := []client.Option{client.WithToken(cfg.Token), client.WithLogger(logger)}
+	if cfg.RootCAs != nil {
+		options = append(options, client.WithTLS(&tls.Config{RootCAs: cfg.RootCAs}))
+	}
+	servers, err := client.New(cfg.Servers, options...)
+	if err != nil {
+		return cfg.Blame(err, "server")
+	}
+	defer servers.Close()
+	var source firn.Source = servers
+	if r.key != "" {
+		source = servers.Key(r.key)
+	}
+	err = printIDs(cmd.Context(), cmd.OutOrStdout(), source, int(r.count))
+	switch status.Code(err) {
+	case codes.Unauthenticated:
+		return errors.New("the server wants its token: give the right one with --token or --token-file")
+	case codes.Unavailable:
+		return fmt.Errorf("%w; check that --server names a gRPC listener, and that --tls-ca is given just if it has TLS", err)
+	}
+	return err
+}
+
+// firstGivenFlag returns the name of a flag on the command line that belongs to the groups alone, or "".
+func firstGivenFlag(cmd *cobra.Command, groups config.Group) (name string) {
+	var inGroups, others pflag.FlagSet
+	config.AddFlags(&inGroups, groups)
+	config.AddFlags(&others, config.ClientFlags)
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if name == "" && inGroups.Lookup(flag.Name) != nil && others.Lookup(flag.Name) == nil {
+			name = flag.Name
+		}
+	})
+	return name
 }
 
 func (r nextRequest) fromStore(ctx context.Context, w io.Writer, cfg *config.Config, logger *slog.Logger) error {
