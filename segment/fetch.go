@@ -101,7 +101,7 @@ func (k *Key) fetch(pause time.Duration) {
 func (k *Key) plan() (ledger.Request, pace) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	req := ledger.Request{Key: k.name, Count: k.demand(), Granted: k.buffer.granted, Step: k.pace.keyStep}
+	req := ledger.Request{Key: k.name, Count: k.demand(), Granted: k.buffer.granted, Step: k.pace.keyStep, Halted: k.halted}
 	if k.alloc.noPrefetch {
 		return req, k.pace
 	}

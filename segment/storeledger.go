@@ -58,14 +58,19 @@ func (l storeLedger) Create(ctx context.Context, key string, start, step int64) 
 }
 
 func (l storeLedger) Advance(ctx context.Context, key string, to int64) error {
+	tried := false
 	return l.update(ctx, key, func(rec *store.Record) error {
 		if rec.Version == 0 {
 			return ledger.Unknown(key)
 		}
-		if err := l.entry(*rec).CheckAdvance(to); err != nil {
+		entry := l.entry(*rec)
+		if tried && !entry.Halted {
+			to = max(to, rec.Mark) // our write may have happened, and others have reserved since
+		}
+		if err := entry.CheckAdvance(to); err != nil {
 			return err
 		}
-		rec.Mark = to
+		rec.Mark, tried = to, true
 		delete(rec.Attrs, attrHalted)
 		return nil
 	})
@@ -74,22 +79,23 @@ func (l storeLedger) Advance(ctx context.Context, key string, to int64) error {
 func (l storeLedger) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
 	var (
 		grant   ledger.Grant
+		entry   ledger.Entry // as last read
 		halting bool
 	)
 	err := l.update(ctx, req.Key, func(rec *store.Record) (err error) {
-		entry := l.entry(*rec)
+		entry = l.entry(*rec)
 		halting = entry.Halted || max(rec.Mark, 0) < req.Granted
 		switch {
 		case rec.Version == 0 && req.Granted == 0:
 			return ledger.Unknown(req.Key)
-		case entry.Halted && entry.HighestMark >= req.Granted:
+		case req.Halted && entry.Halted && entry.HighestMark >= req.Granted:
 			return ledger.Halted(req.Key, entry.HighestMark)
 		case halting:
 			// The read may merely be stale. If so this write conflicts, and we read again.
 			if rec.Version == 0 {
 				rec.Attrs[attrStep] = strconv.FormatInt(req.Step, 10)
 			}
-			rec.Attrs[attrHalted] = strconv.FormatInt(req.Granted, 10)
+			rec.Attrs[attrHalted] = strconv.FormatInt(max(entry.HighestMark, req.Granted), 10)
 			return nil
 		}
 		grant.Step = entry.Step
@@ -98,10 +104,10 @@ func (l storeLedger) Reserve(ctx context.Context, req ledger.Request) (ledger.Gr
 		return err
 	})
 	switch {
+	case entry.Halted || halting && err == nil: // a noted halt holds even if the store now refuses writes
+		return ledger.Grant{}, ledger.Halted(req.Key, max(entry.HighestMark, req.Granted))
 	case err != nil:
 		return ledger.Grant{}, err
-	case halting:
-		return ledger.Grant{}, ledger.Halted(req.Key, req.Granted)
 	}
 	return grant, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/segment"
@@ -120,5 +121,41 @@ func TestWipedStoreHalts(t *testing.T) {
 		}
 		check(t, operator.Advance(t.Context(), "order", 1000))
 		wantNext(t, k, 1000)
+	})
+}
+
+func TestStaleReadOfALiftedHalt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		a, k := newOrderKey(t, st, 1, 100)
+		next(t, k)
+		st.memory.Store(new(store.Memory))
+		_, err := drain(t, k)
+		wantError(t, err, firn.ErrHalted)
+		st.stale = st.backup(t)
+		check(t, a.Advance(t.Context(), "order", 1000))
+
+		st.staleReads.Store(2)
+		wantNext(t, k, 1000)
+	})
+}
+
+func TestAdvanceWhoseReplyIsLostWhileOthersReserve(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		a, _ := newOrderKey(t, st, 1, 100)
+		other := orderKey(t, newAllocator(t, st.memory.Load()))
+		st.latency.Store(int64(time.Second))
+		st.lostAs = store.ErrConflict
+		st.loseReplies.Store(1)
+
+		advanced := make(chan error)
+		go func() { advanced <- a.Advance(t.Context(), "order", 1000) }()
+		time.Sleep(2500 * time.Millisecond) // after its write and before its second read
+		wantNext(t, other, 1000)
+		check(t, <-advanced)
+		if mark := onlyKey(t, a).Mark; mark != 1100 {
+			t.Errorf("the mark is %d, want 1100", mark)
+		}
 	})
 }

@@ -80,6 +80,9 @@ type Request struct {
 
 	// Step is the key's step as last seen.
 	Step int64
+
+	// Halted tells that this process already knows of a halt, which then needs no confirming.
+	Halted bool
 }
 
 // A Grant answers a Request.
