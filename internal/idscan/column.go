@@ -29,7 +29,10 @@ func isPlainIDName(name string) bool {
 	return strings.EqualFold(name, "id") || strings.EqualFold(name, "ids")
 }
 
-var idSuffix = regexp.MustCompile(`([^A-Za-z](?i:id)|[a-z]I[dD])s?$`)
+var idName = regexp.MustCompile(`^[\pL\d_. -]*([_. -](?i:id)|[a-z]I[dD])s?$`)
+
+// isIDName reports a name such as order_id or orderId.
+func isIDName(name []byte) bool { return idName.Match(name) }
 
 // pickColumn returns the index of the column that the user named, or else of the obvious one.
 func (s *scanner) pickColumn(columns []column) (int, error) {
@@ -40,7 +43,7 @@ func (s *scanner) pickColumn(columns []column) (int, error) {
 		return 0, nil
 	}
 	candidates := indexes(columns, func(c column) bool {
-		return c.long || c.ids > 0 && c.ids >= c.others || isPlainIDName(c.name)
+		return c.long || c.ids > 0 && c.ids >= c.others || isPlainIDName(c.name) || idName.MatchString(c.name)
 	})
 	if len(candidates) == 0 {
 		return 0, fmt.Errorf("no column holds IDs in the first rows; pick one with --column: %s", describe(columns, all(columns)))
@@ -68,7 +71,7 @@ func obviousColumn(columns []column, candidates []int) (int, bool) {
 		// A short id beside a long snowflake_id is a table halfway through its migration.
 		return plain[0], len(long) == 0 || slices.Contains(long, plain[0])
 	case len(plain) == 0 && len(long) == 1:
-		return long[0], idSuffix.MatchString(columns[long[0]].name)
+		return long[0], idName.MatchString(columns[long[0]].name)
 	}
 	return 0, false
 }
@@ -86,6 +89,9 @@ func namedColumn(columns []column, name string) (int, error) {
 	}
 	if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(columns) {
 		return n - 1, nil
+	}
+	if len(columns) == 1 && columns[0].name == "" && !isNumeric([]byte(name)) {
+		return 0, nil // a plain list, among files that need the name
 	}
 	return 0, fmt.Errorf("there is no column %.60q; give --column one of: %s", name, describe(columns, all(columns)))
 }

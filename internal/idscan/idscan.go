@@ -100,17 +100,21 @@ func (s *scanner) take(cell []byte, lineNumber int) error {
 	id, ok := parseID(cell)
 	switch {
 	case ok:
-		if err := s.summary.rounding.see(id, lineNumber); err != nil {
-			return err
-		}
-		s.summary.IDs++
-		return s.each(id)
+		return s.deliver(id, lineNumber)
 	case isNull(cell):
 		s.summary.Empty++
 		return nil
 	default:
 		return notAnID(cell, lineNumber)
 	}
+}
+
+func (s *scanner) deliver(id uint64, lineNumber int) error {
+	if err := s.summary.rounding.see(id, lineNumber); err != nil {
+		return err
+	}
+	s.summary.IDs++
+	return s.each(id)
 }
 
 // maxSkipNotes is how many skipped lines a Summary names one by one.

@@ -73,6 +73,10 @@ var exports = []struct {
 	{name: "box", text: "┌────┬───┐\n│ id │ n │\n├────┼───┤\n│ $A │ 1 │\n│ $B │ 2 │\n└────┴───┘\n"},
 	{name: "inspect --json", text: `{"id":"$A","unix_ms":1704067200000,"fields":{"worker":1,"id":7}}` + "\n" + `{"fields":{},"id":$B}`},
 	{name: "server replies", text: `{"ids":[]}{"ids":["$A"]}{"ids":["$B"]}`},
+	{name: "fenced csv", text: "```csv\nn,id\na,$A\nb,$B\n```\n"},
+	{name: "fenced json", text: "```json\n[$A, $B]\n```\n"},
+	{name: "list despite a name", column: "ref", text: "$A\n$B\n"},
+	{name: "json with commas", text: "{\"id\":$A},\n{\"id\":$B},\n"},
 	{name: "json array", text: "[$A, \"$B\"]"},
 	{name: "indented json", text: "[\n {\n  \"n\": \"}\\\"\",\n  \"id\" : $A\n },\n {\"id\": $B}\n]\n"},
 	{name: "json path", column: "order.ref", text: `{"id":$C,"order":{"ref":$A}}` + "\n" + `{"order":{"ref":$B},"id":$C}`},
@@ -114,7 +118,7 @@ func TestWholeRange(t *testing.T) {
 }
 
 func TestNoRows(t *testing.T) {
-	for _, text := range []string{"", "\n\n", "id\n", "id,name\n", " id \n----\n(0 rows)\n", "Empty set (0.00 sec)\n", "[]"} {
+	for _, text := range []string{"", "\n\n", "id\n", "id,name\n", "order_id\tname\n", " order_id \n---\n(0 rows)\n", " id \n----\n(0 rows)\n", "Empty set (0.00 sec)\n", "[]"} {
 		if ids, _, err := scanText(text, ""); err != nil || len(ids) > 0 {
 			t.Errorf("%q gave %v, %v", text, ids, err)
 		}
@@ -139,13 +143,15 @@ var refusals = []struct{ text, column, want string }{
 	{text: "id\n1234567890123450000\n1234567890123470000\n1234567890123490000\n1234567890123510000\n", want: "line 2: 1234567890123450000 and the values after it were rounded"},
 	{text: "id,snowflake_id\n1,$A\n", want: `--column: 1 "id", 2 "snowflake_id"`},
 	{text: "a,name,b\n$A,x,$B\n", want: `--column: 1 "a", 3 "b"`},
+	{text: "snowflake_id,qty\nNULL,5\n", want: `--column: 1 "snowflake_id", 2 "qty"`},
+	{text: "id  name\n$A  ann\n", want: "line 2"},
 	{text: "$A,$B\n", want: "--column: 1, 2"},
 	{text: `{"a":$A,"b":$B}`, want: `--column: 1 "a", 2 "b"`},
 	{text: "id,qty\nf81d4fae-7dec,5\n", want: `line 2: "f81d4fae-7dec" is not an ID`},
 	{text: "id,n\n$A,x\n", column: "ref", want: `no column "ref"; give --column one of: 1 "id", 2 "n"`},
 	{text: "id,n\n$A,x\n", column: "3", want: `no column "3"`},
 	{text: "id,id\n$A,$B\n", column: "id", want: "give --column a number"},
-	{text: "n,id\na,$A\nb,7,$B\n", want: "line 3: \"b,7,$B\" has 3 columns where 2 are expected"},
+	{text: "n,id\na,$A\nb,7,$B\n", want: "line 3: \"b,7,$B\" has the wrong number of columns (3, not 2)"},
 	{text: "n,id\na,$A\n$B\n", want: "line 3"},
 	{text: "id,n\n$A,\"open\n$B,x\n", want: "line 2: a quote is never closed"},
 	{text: "id,n\n$A,\"open\n$B,\"x\"\n", want: "line 2: a quote is never closed"},

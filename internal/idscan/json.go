@@ -23,6 +23,10 @@ func (s *scanner) scanJSON() error {
 		}
 		for rest := bytes.TrimSpace(l.text); len(rest) > 0; rest = bytes.TrimSpace(rest) {
 			if depth == 0 {
+				if rest[0] == ',' { // rows cut out of an array
+					rest = rest[1:]
+					continue
+				}
 				value = line{value.text[:0], l.number}
 			}
 			var n int
@@ -82,10 +86,11 @@ type jsonReader struct {
 
 func (r *jsonReader) read(value line) error {
 	if !json.Valid(value.text) {
-		if isComment(value.text) {
+		if isComment(value.text) || isDecoration(value.text) {
 			return r.skipTitles([]line{value})
 		}
-		return fmt.Errorf("line %d: %.60q is not valid JSON; correct or delete it", value.number, value.text)
+		cause := json.Unmarshal(value.text, new(json.RawMessage))
+		return fmt.Errorf("line %d: %.60q is not valid JSON (%w); correct or delete it", value.number, value.text, cause)
 	}
 	if !r.picked {
 		if err := r.pickMember(value); err != nil || !r.picked {

@@ -86,13 +86,14 @@ func lineSplitter() bufio.SplitFunc {
 var (
 	ruleLine     = regexp.MustCompile(`^[-+=|: \x{2500}-\x{257F}]*[-=\x{2500}\x{2550}][-+=|: \x{2500}-\x{257F}]*$`)
 	footerLine   = regexp.MustCompile(`(?i)^(\(\d+ rows?( affected)?\)|(\d+ rows? in set|empty set)(, \d+ warnings?)?( \([\d.,a-z ]+\))?|time: [\d.,]+ ms( \([\d:.]+\))?|bye)$`)
+	fenceLine    = regexp.MustCompile("^```[a-z]*$")
 	verticalLine = regexp.MustCompile(`^(\*+ \d+\. row \*+|-\[ RECORD \d+ \])`)
 )
 
-// isDecoration reports a table's rule or footer.
+// isDecoration reports a table's rule or footer, or the fence around pasted text.
 func isDecoration(text []byte) bool {
 	text = bytes.TrimSpace(text)
-	return ruleLine.Match(text) || footerLine.Match(text)
+	return ruleLine.Match(text) || footerLine.Match(text) || fenceLine.Match(text)
 }
 
 func isComment(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("#")) }

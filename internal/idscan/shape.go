@@ -50,12 +50,15 @@ func (s *scanner) findTable(sample []line) (table, error) {
 
 // noRows is the verdict on a sample with neither a header nor a number.
 func (s *scanner) noRows(sample []line) error {
+	if err := s.skipTitles(sample); err != nil {
+		return err
+	}
 	for _, l := range sample {
 		if !isBlank(l.text) && !isDecoration(l.text) && !isComment(l.text) {
 			return notAnID(trimCell(l.text), l.number)
 		}
 	}
-	return s.skipTitles(sample)
+	return nil
 }
 
 func (t table) columns(rows [][][]byte) []column {
@@ -79,11 +82,12 @@ func (s *scanner) findSeparator(sample []line) separator {
 	var best separator
 	var cells [][]byte
 	bestScore := 0
+	telling := func(cell []byte) bool { return isOrWasID(cell) || s.isWantedName(cell) || isIDName(cell) }
 	for _, sep := range separators {
 		score := 0
 		for _, l := range sample {
 			cells, _ = sep.split(cells[:0], l.text)
-			if (sep == "" || len(cells) > 1) && (slices.ContainsFunc(cells, isOrWasID) || slices.ContainsFunc(cells, s.isWantedName)) {
+			if (sep == "" || len(cells) > 1) && slices.ContainsFunc(cells, telling) {
 				score++
 			}
 		}
@@ -122,6 +126,10 @@ func (s *scanner) findHeader(rows [][][]byte) (header, start int) {
 		start = slices.IndexFunc(rows, func(row [][]byte) bool { return len(row) == 1 && len(row[0]) > 0 && isNull(row[0]) })
 	}
 	if start < 0 {
+		// Without data, only a name such as order_id tells a header from a mistake.
+		if header = slices.IndexFunc(rows, func(row [][]byte) bool { return slices.ContainsFunc(row, isIDName) }); header >= 0 {
+			return header, header + 1
+		}
 		return -1, len(rows)
 	}
 	header, most := -1, 1
@@ -152,6 +160,6 @@ func countValues(row [][]byte) int {
 }
 
 func (t table) misshapen(l line, cells int) error {
-	return fmt.Errorf("line %d: %.60q has %d columns where %d are expected; quote cells that hold %q, or export the ID column alone",
+	return fmt.Errorf("line %d: %.60q has the wrong number of columns (%d, not %d); quote cells that hold %q, or export the ID column alone",
 		l.number, l.text, cells-2*t.first, t.width-2*t.first, string(t.separator))
 }

@@ -34,31 +34,33 @@ func (s *scanner) scanTable(t table) error {
 		s.summary.Empty += blanks
 		blanks = 0
 
-		var cell []byte
-		if t.column < len(cells) {
-			cell = cells[t.column]
-		}
-		if !isID(cell) {
-			switch {
-			case isDecoration(l.text):
-				inBody = inBody && ruleLine.Match(l.text)
-				continue
-			case t.isHeader(cells):
-				continue // exports joined with cat
-			case isComment(l.text):
-				if err := s.skipTitles([]line{l}); err != nil {
-					return err
-				}
-				continue
-			}
-		}
-		if !t.fits(cells) {
-			return t.misshapen(l, len(cells))
-		}
-		if err := s.take(cell, l.number); err != nil {
+		if footer, err := s.scanRow(t, l, cells); err != nil {
 			return err
+		} else if footer {
+			inBody = false
 		}
 	}
+}
+
+// scanRow takes the ID from a row. It reports whether the line was the table's footer instead.
+func (s *scanner) scanRow(t table, l line, cells [][]byte) (footer bool, err error) {
+	fits := t.fits(cells)
+	if fits {
+		if id, ok := parseID(cells[t.column]); ok {
+			return false, s.deliver(id, l.number)
+		}
+	}
+	switch {
+	case isDecoration(l.text):
+		return !ruleLine.Match(l.text), nil
+	case t.isHeader(cells): // exports joined with cat
+		return false, nil
+	case isComment(l.text):
+		return false, s.skipTitles([]line{l})
+	case !fits:
+		return false, t.misshapen(l, len(cells))
+	}
+	return false, s.take(cells[t.column], l.number)
 }
 
 func (t table) isHeader(cells [][]byte) bool {
