@@ -131,10 +131,12 @@ func (k *keeper) claim(ctx context.Context, old record) error {
 		return err
 	}
 	status := k.engine.Status()
+	k.lastToken = rand.Text()
+	// The shortest window, since a claim whose reply is lost blocks the number to no purpose.
 	written, err := k.writeWorker(ctx, record{
 		worker: old.worker, version: old.version,
-		ceilingMs: k.ceilingAfter(max(old.ceilingMs, status.NowMs)),
-		owner:     rand.Text(), holder: k.holder, address: k.Address, renewedMs: status.WallMs, pinned: k.pinned(),
+		ceilingMs: k.ceilingAfter(max(old.ceilingMs, status.NowMs), k.shortestWindow()),
+		owner:     k.lastToken, holder: k.holder, address: k.Address, renewedMs: status.WallMs, pinned: k.pinned(),
 	})
 	if err != nil {
 		return err

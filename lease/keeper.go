@@ -40,6 +40,7 @@ type keeper struct {
 	held       []*holding
 	watches    map[int64]watch
 	claimAfter time.Duration
+	lastToken  string // of the latest claim, acknowledged or not
 	started    bool
 	alarms     alarms
 
@@ -150,22 +151,27 @@ func (k *keeper) publish(err error) {
 }
 
 func (k *keeper) nextRoundIn() time.Duration {
-	usual := min(k.window()/3, maxRenewEvery)
 	status := k.engine.Status()
-	switch {
-	case status.Runway == 0:
+	if status.Runway == 0 {
 		return stoppedGap
-	case k.outcome.Load().err != nil:
-		// The nearer the ceiling, the sooner it matters that the store is back.
-		return min(max(status.Runway/16, minRoundGap), maxRetryGap, usual)
 	}
-	// A slow round has used up some of the window.
-	return max(min(usual, status.Runway/2), minRoundGap)
+	// Less than a window is left after a fresh claim or a slow round.
+	left := k.window()
+	for _, h := range k.held {
+		left = min(left, time.Duration(h.ceilingMs-status.NowMs)*time.Millisecond)
+	}
+	gap := min(left/3, maxRenewEvery)
+	if k.outcome.Load().err != nil {
+		// The nearer the ceiling, the sooner it matters that the store is back.
+		gap = min(left/16, maxRetryGap)
+	}
+	return max(gap, minRoundGap)
 }
 
 // releaseAll stops issuing and gives every worker back, within one deadline.
 func (k *keeper) releaseAll() error {
 	k.engine.Close()
+	k.publish(nil) // wakes callers at the ceiling, who then find it closed
 	ctx, cancel := context.WithTimeout(context.Background(), minWindow)
 	defer cancel()
 	var first error
@@ -205,6 +211,6 @@ func (k *keeper) window() time.Duration {
 }
 
 // ceilingAfter returns the first tick boundary that is a window or more after a Unix millisecond.
-func (k *keeper) ceilingAfter(unixMs int64) int64 {
-	return k.shape.StartMs(k.shape.TickFrom(unixMs + k.window().Milliseconds()))
+func (k *keeper) ceilingAfter(unixMs int64, window time.Duration) int64 {
+	return k.shape.StartMs(k.shape.TickFrom(unixMs + window.Milliseconds()))
 }

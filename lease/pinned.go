@@ -56,6 +56,9 @@ func (k *keeper) tryPinned(ctx context.Context, worker int64, now moment) error 
 			return errWatching
 		case r.version > w.version:
 			k.watches[worker] = watch{r.version, mono}
+			if r.owner == k.lastToken {
+				return errWatching // a claim of our own that was never acknowledged
+			}
 			return fmt.Errorf("%w: %s, which is alive; give each process its own worker, or pin none", firn.ErrWorkerTaken, r.describe())
 		case mono-w.since < k.watchTime(r):
 			return errWatching

@@ -82,3 +82,12 @@ func TestPinnedHolderNeverSwitches(t *testing.T) {
 		w.wantError(w.process().start(onlyWorkerZero), firn.ErrWorkerTaken, "0 is pinned by")
 	})
 }
+
+func TestPinnedClaimantIsNotRefusedByItself(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.start(pinnedToZero).crash()
+		p := w.process()
+		p.retryOnce.Store(true)
+		p.mustStart(pinnedToZero).next()
+	})
+}

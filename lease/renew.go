@@ -39,7 +39,7 @@ func (k *keeper) renew(ctx context.Context, h *holding) error {
 	}
 	err = k.rewrite(ctx, h, func(r *record) {
 		status := k.engine.Status()
-		r.ceilingMs, r.renewedMs = max(r.ceilingMs, k.ceilingAfter(status.NowMs)), status.WallMs
+		r.ceilingMs, r.renewedMs = max(r.ceilingMs, k.ceilingAfter(status.NowMs, k.window())), status.WallMs
 	})
 	switch {
 	case err == nil:

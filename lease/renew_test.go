@@ -230,3 +230,23 @@ func TestWarnsOfTheLayoutsEnd(t *testing.T) {
 		w.wantError(p.Ready(), firn.ErrExhausted)
 	})
 }
+
+func TestUnacknowledgedClaimsBlockNumbersBriefly(t *testing.T) {
+	inWorld(t, func(w *world) {
+		old := w.start(onlyWorkerZero)
+		w.pass(time.Hour)
+		old.cut.Store(true)
+		w.pass(11 * time.Minute)
+		if err := w.start(onlyWorkerZero).Close(); err != nil {
+			w.Fatal(err)
+		}
+		old.loseReplies.Store(true)
+		old.cut.Store(false)
+		w.pass(2 * time.Second)
+		old.loseReplies.Store(false)
+		w.pass(8 * time.Second)
+		if old.next(); old.Stats().Runway < 9*time.Minute {
+			w.Errorf("the runway is %s", old.Stats().Runway)
+		}
+	})
+}

@@ -81,6 +81,7 @@ type process struct {
 	last  firn.ID
 
 	cut, loseReplies atomic.Bool
+	retryOnce        atomic.Bool // as a driver does: the write lands, and its second try conflicts
 	staleReads       atomic.Pointer[store.Memory]
 	writes           atomic.Int64
 
@@ -190,6 +191,9 @@ func (p *process) Put(ctx context.Context, r store.Record) (int64, error) {
 	}
 	p.writes.Add(1)
 	version, err := p.w.records.Load().Put(ctx, r)
+	if p.retryOnce.Swap(false) {
+		return 0, store.ErrConflict
+	}
 	if p.loseReplies.Load() {
 		return 0, errCut
 	}
