@@ -11,5 +11,6 @@ func commands() []*cobra.Command {
 		newLayoutsCommand(),
 		newKeysCommand(),
 		newWorkersCommand(),
+		newAuditCommand(),
 	}
 }
