@@ -1,0 +1,126 @@
+package sim
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firn/firn/internal/names"
+)
+
+var keyPrefix = names.Keys(names.DefaultNamespace)
+
+// byOperator is in the context of a create or an advance, whose writes grant nothing.
+type byOperator struct{}
+
+// A span is the IDs [from, to).
+type span struct{ from, to int64 }
+
+// An account is one process's dealings with one key.
+type account struct {
+	granted []span // acknowledged to it, with neighbours joined
+	highest int64  // ID issued
+	halted  bool   // a call has returned ErrHalted since its last ID
+}
+
+func (a *account) grantedUpTo() int64 {
+	if len(a.granted) == 0 {
+		return 0
+	}
+	return a.granted[len(a.granted)-1].to
+}
+
+type accountName struct {
+	process *process
+	key     string
+}
+
+// keyAudit checks each write to a key's record, and each segment ID.
+type keyAudit struct {
+	world      *world
+	accounts   map[accountName]*account
+	spans      map[string][]span // issued by anyone, by key, in order
+	rolledBack bool
+}
+
+func (a *keyAudit) account(p *process, key string) *account {
+	name := accountName{p, key}
+	if a.accounts[name] == nil {
+		a.accounts[name] = &account{}
+	}
+	return a.accounts[name]
+}
+
+func isHalted(attrs map[string]string) bool { return attrs["halted"] != "" }
+
+func (a *keyAudit) sent(c *call) {
+	if isHalted(c.record.Attrs) && !a.rolledBack {
+		c.process.note("segment: stale read looks like a rollback")
+	}
+}
+
+func (a *keyAudit) applied(c *call, old revision) {
+	w, p, key, mark := a.world, c.process, strings.TrimPrefix(c.record.Name, keyPrefix), c.record.Mark
+	c.replaced = old
+	switch granted := a.account(p, key).grantedUpTo(); {
+	case mark < old.Mark:
+		w.fail("p%d lowered the mark of %q from %d to %d", p.id, key, old.Mark, mark)
+	case c.ctx.Value(byOperator{}) != nil:
+		p.note("segment: operator's write", old.Mark, mark)
+	case isHalted(c.record.Attrs) && (!a.rolledBack || mark != old.Mark):
+		w.fail("p%d halted %q without cause, or moved its mark while halting it", p.id, key)
+	case isHalted(old.Attrs) && isHalted(c.record.Attrs):
+		p.note("segment: halt notes a higher mark", mark)
+	case isHalted(c.record.Attrs) && old.Version == 0:
+		p.note("segment: halt of a vanished key")
+	case isHalted(c.record.Attrs):
+		p.note("segment: halt", mark)
+	case isHalted(old.Attrs) || old.Version == 0 || old.Mark < granted:
+		w.fail("p%d, granted up to %d, reserved from %q although its record was %+v", p.id, granted, key, old.Record)
+	default:
+		p.note("segment: reservation", old.Mark, mark)
+	}
+}
+
+func (a *keyAudit) acknowledged(c *call) {
+	if c.ctx.Value(byOperator{}) != nil || c.record.Mark == c.replaced.Mark {
+		return
+	}
+	own := a.account(c.process, strings.TrimPrefix(c.record.Name, keyPrefix))
+	if own.grantedUpTo() == c.replaced.Mark {
+		own.granted[len(own.granted)-1].to = c.record.Mark
+	} else {
+		own.granted = append(own.granted, span{c.replaced.Mark, c.record.Mark})
+	}
+}
+
+// issued checks the IDs of one call, which began when the process had issued up to last.
+func (a *keyAudit) issued(p *process, key string, last int64, spans []span) {
+	w, own := a.world, a.account(p, key)
+	for _, s := range spans {
+		if s.from <= last || s.to <= s.from {
+			w.fail("p%d issued %v of %q after %d", p.id, s, key, last)
+		}
+		all := a.spans[key]
+		i, _ := slices.BinarySearchFunc(all, s.from, func(other span, from int64) int {
+			if other.to <= from {
+				return -1
+			}
+			return 1
+		})
+		if i < len(all) && all[i].from < s.to {
+			w.fail("p%d issued %v of %q, which repeats some of %v", p.id, s, key, all[i])
+		}
+		a.spans[key] = slices.Insert(all, i, s)
+		if !slices.ContainsFunc(own.granted, func(g span) bool { return g.from <= s.from && s.to <= g.to }) {
+			w.fail("p%d issued %v of %q, but the store has granted it only %v", p.id, s, key, own.granted)
+		}
+		last = s.to - 1
+		w.tally[idsChecked] += s.to - s.from
+		w.tally["segment: spans checked"]++
+	}
+	if len(spans) > 1 {
+		p.note("segment: batch spans ranges")
+	}
+	own.highest, own.halted = max(own.highest, last), false
+	p.note("segment: call returns IDs", spans[0].from, last)
+}
