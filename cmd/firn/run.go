@@ -66,7 +66,7 @@ func prepare(cmd *cobra.Command, ran *bool) {
 			*ran = true
 			return run(cmd, args)
 		}
-	} else if cmd.HasParent() && !cmd.Runnable() {
+	} else if !cmd.Runnable() {
 		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, needSubcommand
 	}
 	for _, child := range cmd.Commands() {

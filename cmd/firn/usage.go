@@ -45,17 +45,27 @@ func arguments(names ...string) cobra.PositionalArgs {
 	}
 }
 
+// needSubcommand runs for a group of commands. Like arguments, it repeats only a word that is nearly right.
 func needSubcommand(cmd *cobra.Command, args []string) error {
 	var names []string
 	for _, child := range cmd.Commands() {
-		names = append(names, child.Name())
-	}
-	if len(args) > 0 {
-		if near := config.Nearest(args[0], names); near != "" {
-			return fmt.Errorf("unknown command %q: did you mean '%s %s'?", args[0], cmd.CommandPath(), near)
+		if !child.Hidden {
+			names = append(names, child.Name())
 		}
 	}
-	return fmt.Errorf("'%s' needs one of these commands: %s", cmd.CommandPath(), strings.Join(names, ", "))
+	choices := fmt.Sprintf("'%s' needs one of these commands: %s", cmd.CommandPath(), strings.Join(names, ", "))
+	switch {
+	case len(args) == 0 && !cmd.HasParent():
+		return cmd.Help()
+	case len(args) == 0:
+		return errors.New(choices)
+	case args[0] == "version" && !cmd.HasParent():
+		return errors.New(`unknown command "version": did you mean 'firn --version'?`)
+	}
+	if near := config.Nearest(strings.ToLower(args[0]), names); near != "" {
+		return fmt.Errorf("unknown command %q: did you mean '%s %s'?", args[0], cmd.CommandPath(), near)
+	}
+	return fmt.Errorf("unknown command: %s", choices)
 }
 
 // explainFlagError suggests the nearest flag. It drops the value, which pflag

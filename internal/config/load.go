@@ -64,9 +64,17 @@ func Load(flags *pflag.FlagSet, environ []string) (*Config, error) {
 }
 
 // offer keeps v if the command takes the setting and has no value of higher rank.
+// Templates leave variables and keys empty to mean "not set", and that is what
+// they mean here, unless the setting chooses the ID space.
 func (l *loader) offer(name string, v value) {
 	v.text = strings.TrimSpace(v.text)
-	if takes(l.flags, name) && v.rank >= l.values[name].rank {
+	switch {
+	case !takes(l.flags, name):
+	case v.text == "" && v.rank != fromFlag && !choosesIDSpace(name):
+		if strings.Contains(name, "token") && l.serves() {
+			l.warn("%s is empty and is ignored", v.origin)
+		}
+	case v.rank >= l.values[name].rank:
 		l.values[name] = v
 	}
 }
@@ -87,14 +95,12 @@ func (l *loader) build() (*Config, error) {
 			continue
 		}
 		v := l.values[s.name]
-		if v.text == "" {
-			if v.given() && s.idSpace {
-				return nil, v.blame(errors.New("the value is empty: give one, or remove the setting to get the default"))
-			}
-			delete(l.values, s.name)
+		switch {
+		case !v.given():
 			v = value{text: s.fallback, origin: "the default of --" + s.name}
-		}
-		if v.given() {
+		case v.text == "":
+			return nil, v.blame(errors.New("the value is empty: give one, or remove the setting to get the default"))
+		default:
 			c.origins[s.name] = v.origin
 		}
 		if v.text == "" || s.apply == nil {

@@ -177,7 +177,7 @@ func (l *loader) offerOldWorkers(f oldFile) error {
 }
 
 func (l *loader) offerOldMachineID(f oldFile) error {
-	if l.values["worker"].text == "" {
+	if !l.values["worker"].given() {
 		machine, err := f.need(oldMachineID, "which machine number provider PROPERTY gives this server")
 		if err != nil {
 			return err
@@ -185,7 +185,6 @@ func (l *loader) offerOldMachineID(f oldFile) error {
 		if _, err := parseWhole(machine.text, 0, oldMaxMachineID); err != nil {
 			return machine.blame(err)
 		}
-		delete(l.values, "worker") // an empty variable must not turn the pin into a lease
 		l.imply("worker", machine.text, machine)
 	}
 	l.ownMachine = true

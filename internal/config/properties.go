@@ -23,6 +23,9 @@ var (
 	ownPrefix = regexp.MustCompile(`^(firn[._]|--)`)
 
 	trailingComment = regexp.MustCompile(`\s#`)
+
+	// strippedDrive is what is left of C:\data\firn.db once its backslashes are read as escapes.
+	strippedDrive = regexp.MustCompile(`^["']?(?i:sqlite3?:)[A-Za-z]:[^\\/]`)
 )
 
 // readProperties offers the settings in the file that --config names.
@@ -102,8 +105,8 @@ func (l *loader) offerEntries(entries []entry, path string) error {
 // plainText removes the quotes that people put around a value, and refuses two
 // other habits that a properties file would silently take as part of it.
 func plainText(text string) (string, error) {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return "", errors.New(`the value holds a control character: write a backslash as \\, or use / in paths`)
+	if strings.ContainsFunc(text, unicode.IsControl) || strippedDrive.MatchString(text) {
+		return "", errors.New(`a backslash starts an escape here: write it as \\, or use / in paths`)
 	}
 	if n := len(text); n >= 2 && text[0] == text[n-1] && strings.ContainsAny(text[:1], `"'`) {
 		return text[1 : n-1], nil

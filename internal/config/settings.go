@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -157,6 +158,10 @@ func takes(flags *pflag.FlagSet, name string) bool {
 	}
 	_, marked := flag.Annotations[settingMark]
 	return marked
+}
+
+func choosesIDSpace(name string) bool {
+	return slices.ContainsFunc(settings, func(s setting) bool { return s.name == name && s.idSpace })
 }
 
 func settingNames() []string {

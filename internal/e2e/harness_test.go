@@ -33,13 +33,10 @@ func TestMain(m *testing.M) {
 }
 
 var buildBinary = sync.OnceValues(func() (string, error) {
-	// Reading the sources makes "go test" notice when its cached result is stale.
+	// Listing the sources makes "go test" notice when its cached result is stale.
 	err := filepath.WalkDir("../..", func(path string, entry os.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".git" && entry.IsDir() {
 			return filepath.SkipDir
-		}
-		if err == nil && entry.IsDir() {
-			_, err = os.ReadDir(path)
 		}
 		return err
 	})

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+const (
+	newYearID   = "529448671641604103"
+	newYearJSON = `{"id":"` + newYearID + `","time":"2024-01-01T00:00:00.000Z","unix_ms":1704067200000,"fields":{"region":0,"worker":1,"sequence":7}}` + "\n"
+)
+
+func TestInspectDrawsTheFields(t *testing.T) {
+	isolate(t)
+	prints(t, "inspect "+newYearID, newYearID+`  (layout default)
+  00001110101100011111010110000110000000000  00000     00001     000000000111
+  time:41                                    region:5  worker:5  sequence:12
+  2024-01-01T00:00:00.000Z                   0         1         7
+`)
+	says(t, "inspect --layout js "+newYearID, 0, "more than the layout's 53 bits")
+	says(t, "inspect 9223372036854775807", 0, "in the future")
+	says(t, "inspect --layout discord 18446744073709551615", 0, "2154-05-15")
+	says(t, "inspect "+newYearID+" 1.5", 2, `"1.5"`)
+	if defaultStoreExists() {
+		t.Error("decoding created the default store")
+	}
+}
+
+func TestInspectReadsStandardInput(t *testing.T) {
+	isolate(t)
+	prints(t, `inspect --json "`+newYearID+`", `+newYearID, newYearJSON+newYearJSON)
+	for line, input := range map[string]string{
+		"inspect --json":                 "\ufeff" + newYearID + "\r\n",
+		"inspect --json -":               `{"ids":["` + newYearID + `"]}`,
+		"inspect --json --column parent": "id,parent\n5," + newYearID + "\n",
+	} {
+		if got := run(t, line, input); got.code != 0 || got.stdout != newYearJSON {
+			t.Errorf("firn %s: %+v", line, got)
+		}
+	}
+	says(t, "inspect", 2, "no ID")
+}
+
+func TestDecodingAdoptsTheNamespacesLayout(t *testing.T) {
+	isolate(t)
+	id := strings.TrimSpace(run(t, "next --layout js --worker 9", "").stdout)
+	says(t, "inspect --json "+id, 0, `"fields":{"worker":9,`)
+	says(t, "range 2024-01-01 2024-01-01", 0, "Layout js")
+	says(t, "inspect --namespace unused "+id, 0, "(layout default)")
+	says(t, "workers", 0, "WORKER", "\n9 ", "pinned")
+	says(t, "next --layout twitter", 1, "--layout: ", "js", "twitter")
+}
