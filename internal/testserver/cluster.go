@@ -50,7 +50,7 @@ func StartCluster(t testing.TB, kind Kind) *Cluster {
 		c.Nodes = append(c.Nodes, node)
 	}
 	for _, node := range c.Nodes {
-		check(node.awaitReady())
+		check(node.await(node.probe))
 	}
 	return c
 }

@@ -15,11 +15,9 @@ const probeTimeout = 5 * time.Second
 // probe returns nil once the server can take a write.
 func (s *Server) probe() error {
 	// A plain dial first keeps the drivers from logging each failed attempt.
-	conn, err := net.DialTimeout("tcp", s.Addr, probeTimeout)
-	if err != nil {
+	if err := listening(s.Addr); err != nil {
 		return err
 	}
-	conn.Close()
 	switch s.Kind {
 	case ZooKeeper:
 		return expect(s.ask("srvr"), "Mode: ")
@@ -32,6 +30,14 @@ func (s *Server) probe() error {
 		defer cancel()
 		return s.admin(ctx, "SELECT 1")
 	}
+}
+
+func listening(addr string) error {
+	conn, err := net.DialTimeout("tcp", addr, probeTimeout)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }
 
 func (s *Server) leads() bool {

@@ -16,3 +16,5 @@ func unprivileged(string) (*account, error) { return nil, nil }
 func detach(*exec.Cmd, *account) {}
 
 func killWithChildren(p *os.Process) { _ = p.Kill() }
+
+func handOver(string, *account) error { return nil }

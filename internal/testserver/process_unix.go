@@ -25,7 +25,15 @@ func unprivileged(dir string) (*account, error) {
 	}
 	uid, _ := strconv.Atoi(u.Uid)
 	gid, _ := strconv.Atoi(u.Gid)
-	return &account{Uid: uint32(uid), Gid: uint32(gid)}, os.Chown(dir, uid, gid)
+	owner := &account{Uid: uint32(uid), Gid: uint32(gid)}
+	return owner, handOver(dir, owner)
+}
+
+func handOver(path string, owner *account) error {
+	if owner == nil {
+		return nil
+	}
+	return os.Chown(path, int(owner.Uid), int(owner.Gid))
 }
 
 // detach gives cmd a process group of its own, out of reach of Ctrl-C.

@@ -13,7 +13,13 @@ import (
 	"testing"
 )
 
-const zooKeeperJar = "/usr/share/java/zookeeper.jar"
+const (
+	zooKeeperJar = "/usr/share/java/zookeeper.jar"
+
+	// Debian's manifest leaves out a logger, and the parts of Netty that TLS needs.
+	zooKeeperClassPath = zooKeeperJar + ":/usr/share/java/slf4j-simple.jar:/usr/share/java/netty-codec.jar" +
+		":/usr/share/java/netty-resolver.jar:/usr/share/java/netty-transport-native-unix-common.jar"
+)
 
 // serverProgram finds the program that serves a kind, or ends the test.
 func serverProgram(t testing.TB, kind Kind) string {
@@ -109,7 +115,7 @@ func (s *Server) prepareZooKeeper(java string, id int, settings []string) error 
 	config := filepath.Join(s.Dir, "zoo.cfg")
 	s.command = []string{java, "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
 		"-Djava.net.preferIPv4Stack=true", "-Dzookeeper.jmx.log4j.disable=true",
-		"-cp", zooKeeperJar + ":/usr/share/java/slf4j-simple.jar",
+		"-cp", zooKeeperClassPath,
 		"org.apache.zookeeper.server.quorum.QuorumPeerMain", config}
 	lines := join([]string{"tickTime=200", "initLimit=100", "syncLimit=25", "maxSessionTimeout=60000", "dataDir=" + s.data(),
 		"clientPort=" + portOf(s.Addr), "clientPortAddress=127.0.0.1", "admin.enableServer=false",

@@ -130,7 +130,7 @@ func (s *Server) run() error {
 	if err := s.launch(s.command); err != nil {
 		return err
 	}
-	return s.awaitReady()
+	return s.await(s.probe)
 }
 
 func (s *Server) launch(command []string) error {
@@ -181,9 +181,9 @@ func (s *Server) setUp(command ...string) error {
 	}
 }
 
-func (s *Server) awaitReady() error {
+func (s *Server) await(probe func() error) error {
 	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
-		err := s.probe()
+		err := probe()
 		if err == nil {
 			return nil
 		}
