@@ -11,6 +11,7 @@ import (
 	"github.com/firn/firn/internal/config"
 	"github.com/firn/firn/internal/server/service"
 	"github.com/firn/firn/internal/storeurl"
+	"github.com/firn/firn/lease"
 )
 
 // stores opens what a command needs of the configured stores, each URL once.
@@ -137,6 +138,19 @@ func (s *stores) open(ctx context.Context, setting, url string, as use) (_ *stor
 	s.logger.Info("opened", setting, conn.String(), "namespace", s.cfg.Namespace)
 	s.conns = append(s.conns, openConn{conn, url})
 	return conn, nil
+}
+
+// Lease claims workers for a command, which has no caller to retry for it.
+func (s *stores) Lease(ctx context.Context, cfg *config.Config, logger *slog.Logger) (patientGenerator, error) {
+	generator, err := s.Stores.Lease(ctx, cfg, logger)
+	return patientGenerator{generator}, err
+}
+
+// A patientGenerator waits at its ceiling for a late renewal.
+type patientGenerator struct{ *lease.Generator }
+
+func (g patientGenerator) AppendIDs(ctx context.Context, dst []firn.ID, n int) ([]firn.ID, error) {
+	return service.Persist(ctx, func() ([]firn.ID, error) { return g.Generator.AppendIDs(ctx, dst, n) })
 }
 
 func (s *stores) close() {
