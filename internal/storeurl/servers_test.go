@@ -19,6 +19,7 @@ import (
 func TestRealServers(t *testing.T) {
 	tests := map[string]func(*testing.T){
 		"redis settings": redisSettings, "redis sentinel": redisSentinel, "redis cluster": redisCluster,
+		"zookeeper cluster": leaderLoss(testserver.ZooKeeper), "etcd cluster": leaderLoss(testserver.Etcd),
 	}
 	for _, kind := range testserver.Kinds() {
 		if kind == testserver.SQLite {
