@@ -42,6 +42,10 @@ func (l *loader) readProperties(file value) error {
 }
 
 func parseProperties(text []byte, path string) ([]entry, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		// Most likely a failed copy or mount, after which the default store would take over unnoticed.
+		return nil, fmt.Errorf("%s is empty: put your settings in it, or leave out --config", path)
+	}
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nil, fmt.Errorf("%s is not a text file: save it as UTF-8", path)
 	}

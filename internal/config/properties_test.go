@@ -60,6 +60,7 @@ func TestFilesThatWouldBeMisread(t *testing.T) {
 	given{file: `store=sqlite:D:\data\ids.db`}.refused(t, `"store" in`, "backslash")
 	given{file: "width=2\n=hunter2\n"}.refused(t, "line 2")
 	given{file: "[production]\nwidth=2"}.refused(t, `"[production]"`, "not a setting")
+	given{file: "\r\n"}.refused(t, "--config", "is empty")
 	given{file: "config=other.properties"}.refused(t, "another file")
 	given{file: "w\x00i\x00d\x00"}.refused(t, "UTF-8")
 }
@@ -79,8 +80,8 @@ func FuzzProperties(f *testing.F) {
 		if l.offerEntries(entries, "file") != nil {
 			return
 		}
-		for _, names := range words("token-file", "admin-token-file", "tls-cert", "tls-key") {
-			delete(l.values, names) // open no file that the fuzzer names
+		for _, name := range words("token-file", "admin-token-file", "tls-cert", "tls-key") {
+			delete(l.values, name) // open no file that the fuzzer names
 		}
 		c, err := l.build()
 		if err != nil {

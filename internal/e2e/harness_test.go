@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 
 var buildBinary = sync.OnceValues(func() (string, error) {
 	// Listing the sources makes "go test" notice when its cached result is stale.
-	err := filepath.WalkDir("../..", func(path string, entry os.DirEntry, err error) error {
+	err := filepath.WalkDir("../..", func(_ string, entry os.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".git" && entry.IsDir() {
 			return filepath.SkipDir
 		}
