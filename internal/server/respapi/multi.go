@@ -5,7 +5,7 @@ import (
 	"bytes"
 )
 
-// maxQueueBytes holds about 40,000 INCRs of a short key.
+// maxQueueBytes holds about 30,000 INCRs of a short key.
 const maxQueueBytes = 1 << 20
 
 // A queue holds the commands between MULTI and EXEC, in the wire format. Some
