@@ -71,7 +71,9 @@ func (c *cluster) start(r *role) {
 			return
 		}
 		h.generator = generator
-		h.after(0, h.draw)
+		if !w.oneIn(3) { // or else its first renewal may come before its first ID
+			h.after(0, h.draw)
+		}
 	})
 }
 
@@ -128,6 +130,7 @@ func (h *holder) alarm(attrs map[string]slog.Value) {
 	if !lost {
 		return
 	}
+	h.after(0, h.draw)
 	c := h.cluster
 	now := c.db.latest(fmt.Sprint(workerPrefix, worker.Int64()))
 	for _, t := range h.tenures {

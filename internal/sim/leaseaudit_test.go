@@ -40,7 +40,8 @@ type leaseAudit struct {
 	ticks    map[workerTick]*holder
 
 	// mayRepeat is for a newcomer to a store that lost writes, which no rule can keep off a number in use.
-	mayRepeat bool
+	mayRepeat  bool
+	restoredAt time.Duration
 }
 
 func workerOf(c *call) (worker int64, ok bool) {
@@ -104,7 +105,7 @@ func (a *leaseAudit) applied(c *call, old revision) {
 		if old.Version < before.version && !before.hidden {
 			a.world.fail("p%d repaired the record of worker %d, which was rolled back", p.id, worker)
 		}
-	case a.mayRepeat && old.at > p.readAt[c.record.Name] && p.readAt[c.record.Name] > old.at-time.Second/10 && old.Version == a.tenures[token].version:
+	case a.mayRepeat && old.at > p.readAt[c.record.Name] && p.readAt[c.record.Name] > a.restoredAt:
 		// Versions are reused after a rollback, so a claim between a holder's read and its write can go unseen.
 		p.note("lease: rollback hidden by a reused version")
 		a.tenures[token].hidden = true

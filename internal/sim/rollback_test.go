@@ -35,6 +35,7 @@ func runLeaseRollback(w *world) {
 	restore := c.db.backupAfter(w.between(0, 20*time.Second))
 	w.runFor(w.between(3*time.Second, pick(w, 5*time.Second, 20*time.Second)))
 	restore()
+	c.audit.restoredAt = w.now()
 
 	var undone []*tenure
 	for _, r := range c.residents {

@@ -31,7 +31,10 @@ type scenario struct {
 }
 
 // scenarios are taken in turn, by seed.
-var scenarios = []*scenario{&leaseFaults, &segmentFaults, &leaseFaults, &leaseRollback, &leaseFaults, &segmentFaults, &leaseFaults, &segmentRollback}
+var scenarios = []*scenario{
+	&leaseFaults, &segmentFaults, &leaseFaults, &leaseRollback,
+	&leaseFaults, &segmentFaults, &leaseFaults, &segmentRollback,
+}
 
 var commonFaults = []string{
 	"fault: crash", "fault: clean close", "fault: pause", "fault: pause inside a store call",
@@ -85,6 +88,7 @@ func TestSeeds(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 
+	// The counts need the default number of seeds, so the variable can only raise it.
 	seeds, _ := numberFromEnv(t, "FIRNTEST_SIM_SEEDS")
 	tallies := map[*scenario]tally{}
 	for _, s := range scenarios {
@@ -95,21 +99,24 @@ func TestSeeds(t *testing.T) {
 		counts["seeds"]++
 		simulate(t, seed, counts, nil)
 	}
-	for _, s := range scenarios {
-		counts, ok := tallies[s]
-		if !ok {
-			continue
+	for i, s := range scenarios {
+		if slices.Index(scenarios, s) == i {
+			s.report(t, tallies[s])
 		}
-		delete(tallies, s)
-		var report strings.Builder
-		for _, name := range slices.Sorted(maps.Keys(counts)) {
-			fmt.Fprintf(&report, "\n%12d  %s", counts[name], name)
-		}
-		t.Logf("%s:%s", s.name, &report)
-		for _, name := range s.mustHit {
-			if counts[name] == 0 {
-				t.Errorf("no seed of %s reached %q", s.name, name)
-			}
+	}
+}
+
+// report logs the counts, and fails if a fault or a branch was never reached.
+func (s *scenario) report(t *testing.T, counts tally) {
+	t.Helper()
+	var table strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Fprintf(&table, "\n%12d  %s", counts[name], name)
+	}
+	t.Logf("%s:%s", s.name, &table)
+	for _, name := range s.mustHit {
+		if counts[name] == 0 {
+			t.Errorf("no seed of %q reached %q", s.name, name)
 		}
 	}
 }
