@@ -1,0 +1,31 @@
+// Numbers and times as people read them.
+
+const compactFormat = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const wholeFormat = new Intl.NumberFormat("en");
+
+export const compact = (n) => compactFormat.format(n);
+
+// whole takes a string of digits too, which may be past 2^53.
+export const whole = (n) => wholeFormat.format(BigInt(n));
+
+export const count = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+export const date = (time) => new Date(time).toISOString().split("T")[0].replace(/^\+0*/, "");
+
+export const dateTime = (time) => new Date(time).toISOString().replace("T", " ").slice(0, -5);
+
+export function duration(seconds) {
+  const s = Math.floor(seconds);
+  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
+  if (s < 60) return `${s} s`;
+  if (s < 3600) return `${Math.floor(s / 60)} min ${s % 60} s`;
+  if (s < 2 * 86400) return `${Math.floor(s / 3600)} h ${Math.floor(s / 60) % 60} min`;
+  if (s < 730 * 86400) return count(Math.floor(s / 86400), "day");
+  return count(Math.floor(s / (365.25 * 86400)), "year");
+}
+
+// digits reads a number as people paste it: in quotes, or with spaces or commas between thousands.
+export function digits(text) {
+  const bare = text.trim().replace(/^["']|["']?,?$/g, "");
+  return /^(\d+|\d{1,3}([,\s_]\d{3})+)$/.test(bare) ? bare.replace(/\D/g, "") : null;
+}
