@@ -113,11 +113,13 @@ func (w *world) await(limit time.Duration, missing func() string) {
 func (w *world) settle() {
 	for {
 		synctest.Wait()
+		w.mu.Lock()
 		batch := w.inbox
+		w.inbox = nil
+		w.mu.Unlock()
 		if len(batch) == 0 {
 			return
 		}
-		w.inbox = nil
 		select {
 		case <-w.mail:
 		default:
