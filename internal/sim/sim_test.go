@@ -88,6 +88,13 @@ func TestSeeds(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 
+	if testing.Short() {
+		// Enough for the race detector, which is far slower, but not to reach every branch.
+		for seed := range uint64(defaultSeeds / 10) {
+			simulate(t, seed, tally{}, nil)
+		}
+		return
+	}
 	// The counts need the default number of seeds, so the variable can only raise it.
 	seeds, _ := numberFromEnv(t, "FIRNTEST_SIM_SEEDS")
 	tallies := map[*scenario]tally{}
