@@ -12,5 +12,7 @@ func commands() []*cobra.Command {
 		newKeysCommand(),
 		newWorkersCommand(),
 		newAuditCommand(),
+		newBackfillCommand(),
+		newSQLCommand(),
 	}
 }

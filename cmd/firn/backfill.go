@@ -1,0 +1,227 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"time"
+	_ "time/tzdata" // --time-zone works where the system has no zone files
+
+	"github.com/spf13/cobra"
+
+	"github.com/firn/firn/internal/backfill"
+	"github.com/firn/firn/internal/config"
+	"github.com/firn/firn/internal/storeurl"
+	"github.com/firn/firn/lease"
+	"github.com/firn/firn/store"
+)
+
+// A backfillRun is one call of the command.
+type backfillRun struct {
+	db, table, column, timeColumn, zoneName string
+	batch                                   decimal
+	clamp, dryRun                           bool
+
+	zone     *time.Location
+	stores   *stores
+	job      *backfill.Job
+	messages io.Writer
+	progress *progress
+}
+
+func newBackfillCommand() *cobra.Command {
+	r := &backfillRun{batch: backfill.DefaultBatch}
+	cmd := &cobra.Command{
+		Use:   "backfill --db URL --table T --column C [--time-column C]",
+		Short: "Fill a column of an existing table with snowflake IDs",
+		Long: `Fill a BIGINT column with snowflake IDs wherever it is NULL or 0, in key order and in
+short transactions, while the application keeps running. After an interruption, run
+the same command again. Name the store that your servers use.`,
+		Example: `  firn backfill --db sqlite:shop.db --table orders --column snowflake_id --dry-run
+  firn backfill --db mysql://app@db/shop --table orders --column snowflake_id \
+    --time-column created_at --store mysql://firn@db/firn`,
+		Args:              arguments(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return r.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&r.db, "db", "", "`URL` of the database that holds the table: sqlite:PATH, mysql:// or postgres://")
+	flags.StringVar(&r.table, "table", "", "the `TABLE`, or SCHEMA.TABLE")
+	flags.StringVar(&r.column, "column", "", "the BIGINT `COLUMN` to fill")
+	flags.StringVar(&r.timeColumn, "time-column", "", "give each ID the time in this `COLUMN`; sets a worker aside for good")
+	flags.StringVar(&r.zoneName, "time-zone", "UTC", "`ZONE` of times that carry none, such as Europe/Paris or +08:00")
+	flags.BoolVar(&r.clamp, "clamp-times", false, "use the epoch for older times, and the present for missing, unreadable and future ones")
+	flags.Var(&r.batch, "batch", "most rows in one transaction")
+	flags.BoolVar(&r.dryRun, "dry-run", false, "check and report, but write nothing")
+	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags)
+	return cmd
+}
+
+func (r *backfillRun) checkFlags(changed func(flag string) bool) (err error) {
+	switch {
+	case r.db == "" || r.table == "" || r.column == "":
+		return usagef("backfill needs --db, --table and --column")
+	case r.timeColumn == "" && changed("time-column"):
+		return usagef("--time-column is empty: name a column, or leave the flag out for IDs with the present time")
+	case r.timeColumn == "" && (r.clamp || changed("time-zone")):
+		return usagef("--time-zone and --clamp-times need --time-column")
+	case r.batch < 1 || r.batch > backfill.MaxBatch:
+		return usagef("--batch must be 1 to %d, not %d", backfill.MaxBatch, r.batch)
+	}
+	if at, err := time.Parse("Z07:00", r.zoneName); err == nil {
+		_, offset := at.Zone()
+		r.zone = time.FixedZone(r.zoneName, offset)
+	} else if r.zone, err = time.LoadLocation(r.zoneName); err != nil {
+		return usagef("--time-zone %.60q is neither a zone such as Europe/Paris nor an offset such as +08:00", r.zoneName)
+	}
+	return nil
+}
+
+func (r *backfillRun) run(cmd *cobra.Command) error {
+	if err := r.checkFlags(cmd.Flags().Changed); err != nil {
+		return err
+	}
+	cfg, logger, err := loadSettings(cmd)
+	if err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	r.messages, r.stores = cmd.ErrOrStderr(), newStores(cfg, logger)
+	defer r.stores.close()
+	db, err := storeurl.OpenDB(ctx, r.db)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	r.job, err = backfill.Open(ctx, db.DB, backfill.Options{
+		Kind: db.Kind, Database: db.String(), Table: r.table, Column: r.column, TimeColumn: r.timeColumn, Batch: int(r.batch),
+		Notice:   func(message string) { fmt.Fprintln(r.messages, message) },
+		Progress: func(rows int64) { r.progress.add(rows) },
+	})
+	if err != nil {
+		return err
+	}
+	defer r.job.Close()
+
+	if r.dryRun {
+		err = r.rehearse(ctx, cmd.OutOrStdout())
+	} else {
+		err = r.fill(ctx, cmd.OutOrStdout())
+	}
+	if errors.Is(err, backfill.ErrBadTimes) {
+		err = fmt.Errorf("%w\nCorrect them, or add --clamp-times to give older rows the epoch and the others the present time", err)
+	}
+	return err
+}
+
+func (r *backfillRun) rehearse(ctx context.Context, out io.Writer) error {
+	counts, err := r.job.Check(ctx)
+	if err != nil {
+		return err
+	}
+	st, err := r.existingStore(ctx)
+	if err != nil {
+		return err
+	}
+	r.stores.warnOfDefaultStore(r.messages)
+	options, err := r.timeOptions(ctx, st)
+	if err == nil && r.timeColumn != "" {
+		_, err = r.job.Plan(ctx, options)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, "Dry run: would fill %d of %s of %s with IDs of layout %s. Nothing was written.\n",
+		counts.Empty, backfill.Rows(counts.Rows), r.job, options.Layout)
+	return err
+}
+
+// existingStore opens the store, or returns an empty one if opening it would create it.
+func (r *backfillRun) existingStore(ctx context.Context) (store.Store, error) {
+	absent := !defaultStoreExists()
+	if url := r.stores.cfg.Store; url != "" {
+		conn, err := storeurl.OpenDB(ctx, url)
+		if absent = errors.Is(err, fs.ErrNotExist); err == nil {
+			defer conn.Close()
+			_, err = conn.DB.ExecContext(ctx, "SELECT 1 FROM firn_marks WHERE 1 = 0")
+			absent = err != nil
+		}
+	}
+	if absent {
+		fmt.Fprintln(r.messages, "The store has not been used yet; a real run would set it up.")
+		return new(store.Memory), nil
+	}
+	err := r.stores.openWorkers(ctx)
+	return r.stores.Workers, err
+}
+
+func (r *backfillRun) timeOptions(ctx context.Context, st store.Store) (backfill.TimeOptions, error) {
+	cfg := r.stores.cfg
+	registry, err := lease.List(ctx, st, cfg.LeaseOptions()...)
+	return backfill.TimeOptions{
+		Zone: r.zone, Clamp: r.clamp, Layout: registry.Layout, Store: st, Namespace: cfg.Namespace,
+		SetAside: func(ctx context.Context, user string) (int64, error) {
+			cfg.Layout = &registry.Layout // the one that the plan was made for
+			worker, _, err := r.stores.setAside(ctx, r.messages, user)
+			return worker, err
+		},
+	}, err
+}
+
+func (r *backfillRun) fill(ctx context.Context, out io.Writer) error {
+	if err := r.job.Lock(ctx); err != nil {
+		return err
+	}
+	counts, err := r.job.Count(ctx)
+	if err != nil {
+		return err
+	}
+	r.progress = &progress{out: r.messages, total: counts.Empty}
+	if counts.Empty == 0 {
+		counts, err = r.job.Check(ctx)
+	} else {
+		counts, err = r.fillEmpty(ctx)
+	}
+	r.progress.end()
+	if err != nil {
+		if r.progress.done > 0 {
+			fmt.Fprintf(r.messages, "Stopped after %s, which stay filled. The same command goes on from there.\n", backfill.Rows(r.progress.done))
+		}
+		return err
+	}
+	verdict := "is full and unique"
+	if counts.Empty > 0 {
+		verdict = fmt.Sprintf("is unique, but NOT full: writers have just added %s without an ID", backfill.Rows(counts.Empty))
+	}
+	_, err = fmt.Fprintf(out, "Filled %d of %s. %s %s.\n\n%s", r.progress.done, backfill.Rows(counts.Rows), r.job, verdict, r.job.RemainingSteps())
+	return err
+}
+
+func (r *backfillRun) fillEmpty(ctx context.Context) (none backfill.Counts, _ error) {
+	s := r.stores
+	if err := s.openWorkers(ctx); err != nil {
+		return none, err
+	}
+	fmt.Fprintf(r.messages, "Filling %s of %s from namespace %q of store %s.\n", backfill.Rows(r.progress.total), r.job, s.cfg.Namespace, s.workerStoreName())
+	s.warnOfDefaultStore(r.messages)
+	if r.timeColumn == "" {
+		generator, err := s.Lease(ctx, s.cfg, s.logger)
+		if err != nil {
+			return none, err
+		}
+		defer generator.Close()
+		return r.job.Fill(ctx, generator)
+	}
+	options, err := r.timeOptions(ctx, s.Workers)
+	if err != nil {
+		return none, err
+	}
+	plan, err := r.job.Plan(ctx, options)
+	if err != nil {
+		return none, err
+	}
+	return plan.Fill(ctx)
+}

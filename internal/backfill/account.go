@@ -1,0 +1,104 @@
+package backfill
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/firn/firn/store"
+)
+
+// These are stored, so they never change.
+const (
+	recordInfix = "/backfill/"
+	attrWorker  = "worker"
+	attrPending = "pending"
+)
+
+const storeTimeout = 30 * time.Second
+
+// An account is the store's record of the worker that fills one column, and of
+// how many IDs it has written there: the record's mark.
+//
+// A later run learns from the column itself which IDs are taken. That is safe
+// only if none has gone with a deleted row or a replaced table, so the run keeps
+// the worker if the count agrees, and otherwise sets a new one aside.
+type account struct {
+	name    string
+	version int64
+	usable  bool // the worker is this column's, and all its IDs are there
+
+	worker  int64
+	written int64
+	pending int64 // IDs of a batch that may or may not have been committed
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// openAccount reads the record, if there is one, and compares it with the column.
+func (p *Plan) openAccount(ctx context.Context) error {
+	j, a := p.job, &p.account
+	a.name = p.Namespace + recordInfix + digest(j.Database, j.identity, j.name, j.target.name)
+	getCtx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	record, err := p.Store.Get(getCtx, a.name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("read %s from the store: %w", a.name, err)
+	}
+	if err == nil {
+		var workerErr, pendingErr error
+		a.worker, workerErr = strconv.ParseInt(record.Attrs[attrWorker], 10, 64)
+		a.pending, pendingErr = strconv.ParseInt(record.Attrs[attrPending], 10, 64)
+		a.version, a.written, a.usable = record.Version, record.Mark, workerErr == nil && pendingErr == nil
+	}
+	present, err := p.resetSlots(ctx)
+	if err != nil || !a.usable || present == a.written || present == a.written+a.pending {
+		return err
+	}
+	j.Notice(fmt.Sprintf("An earlier run wrote %d IDs of worker %d, and the column now has %d. So that none comes back, this run needs a new worker.",
+		a.written, a.worker, present))
+	a.usable = false
+	_, err = p.resetSlots(ctx)
+	return err
+}
+
+// claimAccount sets a worker aside if none can be kept, and readies the slots for the fill.
+func (p *Plan) claimAccount(ctx context.Context) (err error) {
+	a := &p.account
+	if a.usable {
+		p.job.Notice(fmt.Sprintf("Going on with worker %d, which an earlier run set aside.", a.worker))
+	} else if a.worker, err = p.SetAside(ctx, fmt.Sprintf("backfill of %.100s", p.job)); err != nil {
+		return err
+	}
+	a.usable = true
+	// Even a new worker's bits may occur in values that came from elsewhere.
+	if a.written, err = p.resetSlots(ctx); err != nil {
+		return err
+	}
+	return p.reserve(context.WithoutCancel(ctx), 0)
+}
+
+// reserve notes that a batch is about to be written. It fails if another run has taken the account over.
+func (p *Plan) reserve(ctx context.Context, pending int64) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	a := &p.account
+	a.version, err = p.Store.Put(ctx, store.Record{Name: a.name, Version: a.version, Mark: a.written, Attrs: map[string]string{
+		attrWorker: strconv.FormatInt(a.worker, 10), attrPending: strconv.FormatInt(pending, 10),
+	}})
+	if err != nil {
+		return fmt.Errorf("note the progress in the store: %w", err)
+	}
+	return nil
+}
+
+func (p *Plan) settle(ctx context.Context, written int64) error {
+	p.account.written += written
+	return p.reserve(ctx, 0)
+}
