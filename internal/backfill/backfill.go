@@ -6,18 +6,19 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/firn/firn"
 )
 
+// The rows of one transaction.
 const (
-	// DefaultBatch and MaxBatch count the rows of one transaction.
 	DefaultBatch = 5000
 	MaxBatch     = 50_000
+)
 
+const (
 	// maxSweeps bounds the chase after writers that keep adding empty rows.
 	maxSweeps = 3
 
@@ -171,9 +172,6 @@ func (j *Job) sweep(ctx context.Context, first key, a assigner) error {
 	})
 }
 
-// ErrRepeats reports a column in which some ID stands twice.
-var ErrRepeats = errors.New("the column is not unique")
-
 // Check counts the rows, and fails if two have one ID.
 func (j *Job) Check(ctx context.Context) (Counts, error) {
 	var rows, filled, different int64
@@ -187,8 +185,8 @@ func (j *Job) Check(ctx context.Context) (Counts, error) {
 	if err != nil {
 		return Counts{}, err
 	}
-	return Counts{}, fmt.Errorf("%w: %d filled rows of %s have %d different values, and these repeat: %v; set the extra ones to NULL and run this again",
-		ErrRepeats, filled, j, different, repeats)
+	return Counts{}, fmt.Errorf("the column is not unique: %d filled rows of %s have %d different values, and these repeat: %v; set the extra ones to NULL and run this again",
+		filled, j, different, repeats)
 }
 
 func pause(ctx context.Context) error {

@@ -16,6 +16,7 @@ func TestKindsOfKey(t *testing.T) {
 		type keyCase struct{ definition, columns, values string }
 		cases := []keyCase{
 			{"a BIGINT PRIMARY KEY", "a", "n - 100"},
+			{"a INTEGER PRIMARY KEY", "a", "2147483347 + n + n / 2"},
 			{"a BIGINT PRIMARY KEY", "a", "n * 3"},
 			{"a BIGINT PRIMARY KEY", "a", "(n - 100) * 90000000000000000"},
 			{"a VARCHAR(40) PRIMARY KEY", "a", concat(f.Pick(`'it''s \ "é" ? $1 '`, `'it''s \\ "é" ? $1 '`), "n")},

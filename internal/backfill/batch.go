@@ -2,7 +2,9 @@ package backfill
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -56,19 +58,23 @@ func (j *Job) eachBatch(ctx context.Context, first key, visit func(*batch) error
 		list, cells = list+", "+j.time.asTime, append(cells, &moment)
 	}
 	b := &batch{width: len(k)}
+	copy(k, first)
 	for from := j.compareKey(">=", first); ; {
 		b.keys, b.times = b.keys[:0], b.times[:0]
+		dense, err := j.takeDense(ctx, b, from, k)
 		read := 0
-		query := fmt.Sprintf("SELECT %s FROM %s t WHERE %s ORDER BY %s LIMIT %d", list, j.name, from, j.keyList(), j.Batch)
-		err := j.each(ctx, query, nil, cells, func() {
-			if read++; empty {
-				b.keys, b.times = append(b.keys, k...), append(b.times, moment)
-			}
-		})
+		if err == nil && !dense {
+			query := fmt.Sprintf("SELECT %s FROM %s t WHERE %s ORDER BY %s LIMIT %d", list, j.name, from, j.keyList(), j.Batch)
+			err = j.each(ctx, query, nil, cells, func() {
+				if read++; empty {
+					b.keys, b.times = append(b.keys, k...), append(b.times, moment)
+				}
+			})
+		}
 		if err == nil && b.size() > 0 {
 			err = visit(b)
 		}
-		if err != nil || read < j.Batch {
+		if err != nil || !dense && read < j.Batch {
 			return err
 		}
 		next := j.compareKey(">", k)
@@ -77,6 +83,31 @@ func (j *Job) eachBatch(ctx context.Context, first key, visit func(*batch) error
 		}
 		from = next
 	}
+}
+
+// takeDense spares the reading of rows when their times are not needed and most
+// of the integers after k are empty rows. The batch is then every one of those
+// integers, row or not, and k moves to the last.
+func (j *Job) takeDense(ctx context.Context, b *batch, from string, k key) (bool, error) {
+	if j.time != nil || len(k) > 1 || !j.key[0].integer || j.key[0].loose {
+		return false, nil
+	}
+	start, err := strconv.ParseInt(k[0], 10, 64)
+	if err != nil || start > math.MaxInt64-MaxBatch {
+		return false, nil
+	}
+	var empty int
+	var lo, hi sql.NullInt64
+	err = j.scan(ctx, fmt.Sprintf("SELECT COUNT(*), MIN(%s), MAX(%[1]s) FROM %s t WHERE %s AND %[1]s < %[4]d AND %s",
+		j.keyList(), j.name, from, start+int64(j.Batch), j.isEmpty()), &empty, &lo, &hi)
+	if err != nil || 2*empty <= j.Batch {
+		return false, err
+	}
+	for number := lo.Int64; number <= hi.Int64; number++ {
+		b.keys = append(b.keys, strconv.FormatInt(number, 10))
+	}
+	k[0] = b.keys[len(b.keys)-1]
+	return true, nil
 }
 
 // write stores the batch's IDs in the rows that are still empty, and counts

@@ -126,7 +126,9 @@ func (mysql) joinUpdate(t *table, b *batch) (string, []any) {
 			return fmt.Sprintf("k%d VARCHAR(%d) CHARACTER SET ascii PATH '$[%d]'", i, longest, i+1)
 		}),
 		t.name,
-		t.eachKey(" AND ", func(i int, c *column) string { return "t." + c.quoted + " = " + fmt.Sprintf(c.fromText, fmt.Sprint("v.k", i)) }),
+		t.eachKey(" AND ", func(i int, c *column) string {
+			return "t." + c.quoted + " = " + fmt.Sprintf(c.fromText, fmt.Sprint("v.k", i))
+		}),
 		t.target.quoted, t.keepTimes(), t.isEmpty()), []any{string(rows)}
 }
 

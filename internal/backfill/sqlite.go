@@ -53,7 +53,11 @@ func (s *sqlite) describe(ctx context.Context, schema, name string) (*table, err
 	if keyless {
 		t.key = []*column{sqliteColumn("_rowid_", "INTEGER", false)}
 	}
-	return t, err
+	if err != nil || keyless {
+		return t, err
+	}
+	// A primary key with no index of its own is the rowid, which is always an integer.
+	return t, s.conn.QueryRowContext(ctx, "SELECT COUNT(*) FROM pragma_index_list(?) WHERE origin = 'pk'", name).Scan(&t.key[0].loose)
 }
 
 func sqliteColumn(name, typeName string, generated bool) *column {

@@ -26,6 +26,7 @@ type column struct {
 	name, quoted, typeName string
 
 	integer   bool
+	loose     bool // may hold values of another type, as in SQLite
 	holdsIDs  bool // a plain 64-bit integer
 	zoned     bool // its times are instants, not wall-clock readings
 	selfTimed bool // MySQL's ON UPDATE CURRENT_TIMESTAMP

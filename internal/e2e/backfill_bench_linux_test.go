@@ -13,19 +13,23 @@ import (
 )
 
 // BenchmarkBackfill times the whole command, from its start to its final check,
-// against one UPDATE that sets the column of an equal table to the key plus a constant.
+// against one UPDATE that sets the column of an equal table to a constant.
 //
 //	go test ./internal/e2e -run '^$' -bench Backfill -benchtime 3x -timeout 1h
 func BenchmarkBackfill(b *testing.B) {
 	for _, kind := range testserver.SQLKinds() {
 		for _, rows := range []int{100_000, 1_000_000} {
-			b.Run(fmt.Sprintf("%s/%d/now", kind, rows), func(b *testing.B) { benchmarkBackfill(b, kind, rows) })
-			b.Run(fmt.Sprintf("%s/%d/time-column", kind, rows), func(b *testing.B) { benchmarkBackfill(b, kind, rows, "--time-column", "created_at") })
+			run := func(name, keyType string, flags ...string) {
+				b.Run(fmt.Sprintf("%s/%d/%s", kind, rows, name), func(b *testing.B) { benchmarkBackfill(b, kind, rows, keyType, flags) })
+			}
+			run("now", "INTEGER")
+			run("time-column", "INTEGER", "--time-column", "created_at")
+			run("text-key", "VARCHAR(20)")
 		}
 	}
 }
 
-func benchmarkBackfill(b *testing.B, kind testserver.Kind, rows int, flags ...string) {
+func benchmarkBackfill(b *testing.B, kind testserver.Kind, rows int, keyType string, flags []string) {
 	m, db := newMachine(b), testsql.New(b, testserver.Shared(b, kind))
 	m.Must("next") // builds the binary and creates the store
 	createdAt := map[testserver.Kind]string{
@@ -34,8 +38,8 @@ func benchmarkBackfill(b *testing.B, kind testserver.Kind, rows int, flags ...st
 	}[kind]
 	newTable := func() {
 		db.Exec("DROP TABLE IF EXISTS t",
-			"CREATE TABLE t (id INTEGER PRIMARY KEY, created_at "+db.Pick("TIMESTAMP", "DATETIME")+", note VARCHAR(100), sid BIGINT)",
-			"INSERT INTO t (id, created_at, note) SELECT n, "+db.Pick(createdAt, "'2021-01-01' + INTERVAL n SECOND")+
+			"CREATE TABLE t (id "+keyType+" PRIMARY KEY, created_at "+db.Pick("TIMESTAMP", "DATETIME")+", note VARCHAR(100), sid BIGINT)",
+			"INSERT INTO t (id, created_at, note) SELECT 10000000 + n, "+db.Pick(createdAt, "'2021-01-01' + INTERVAL n SECOND")+
 				", '"+strings.Repeat("x", 60)+"' FROM "+testsql.Numbers(rows)+" ORDER BY n",
 			db.Pick("ANALYZE t", "ANALYZE TABLE t"))
 	}
@@ -44,7 +48,7 @@ func benchmarkBackfill(b *testing.B, kind testserver.Kind, rows int, flags ...st
 	for b.Loop() {
 		newTable()
 		start := time.Now()
-		db.Exec("UPDATE t SET sid = id + 900000000000000000")
+		db.Exec("UPDATE t SET sid = 900000000000000000")
 		update += time.Since(start)
 
 		newTable()

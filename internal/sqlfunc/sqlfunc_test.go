@@ -257,3 +257,22 @@ func TestCallersLastInsertIDStays(t *testing.T) {
 		}
 	})
 }
+
+// At stricter levels InnoDB may keep a gap lock here, as the manual says.
+func TestPartialRollbackBlocksNobodyAtReadCommitted(t *testing.T) {
+	eachServer(t, func(t *testing.T, server *testserver.Server) {
+		s := install(t, server, "default")
+		tx, err := s.DB.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := tx.Exec("SAVEPOINT s"); err != nil {
+			t.Fatal(err)
+		}
+		last := next(t, tx)
+		if _, err := tx.Exec("ROLLBACK TO SAVEPOINT s"); err != nil {
+			t.Fatal(err)
+		}
+		nextAbove(t, tx, nextAbove(t, s.DB, last, "in another session"), "after the partial rollback")
+	})
+}
