@@ -1,0 +1,112 @@
+# Prometheus rules. Each alert has a runbook entry in docs/monitoring.md.
+groups:
+  - name: firn
+    rules:
+      - alert: FirnDown
+        expr: up{job="firn"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Prometheus cannot reach {{ $labels.instance }}."
+          runbook: docs/monitoring.md#firndown
+
+      - alert: FirnNotReady
+        expr: firn_ready == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot issue snowflake IDs."
+          runbook: docs/monitoring.md#firnnotready
+
+      - alert: FirnCeilingNear
+        expr: firn_ceiling_remaining_seconds < 120 and increase(firn_lease_renewals_total[1m]) == 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is not renewing, and has under two minutes of snowflake IDs left."
+          runbook: docs/monitoring.md#firnceilingnear
+
+      - alert: FirnStoreErrors
+        expr: sum without (operation) (rate(firn_store_errors_total[1m])) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Calls from {{ $labels.instance }} to the store keep failing."
+          runbook: docs/monitoring.md#firnstoreerrors
+
+      - alert: FirnStoreSlow
+        expr: histogram_quantile(0.9, rate(firn_store_duration_seconds_bucket{operation="put"}[5m])) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Writes from {{ $labels.instance }} to the store are slow."
+          runbook: docs/monitoring.md#firnstoreslow
+
+      - alert: FirnLeaseLost
+        expr: increase(firn_leases_lost_total[15m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} lost a worker; the store may have lost writes."
+          runbook: docs/monitoring.md#firnleaselost
+
+      - alert: FirnFewFreeWorkers
+        expr: sum without (state) (firn_workers{state=~"free|pinned"}) / sum without (state) (firn_workers) < 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Under a tenth of the worker numbers open to {{ $labels.instance }} are free."
+          runbook: docs/monitoring.md#firnfewfreeworkers
+
+      - alert: FirnClockWrong
+        expr: firn_clock_alarm == 1 or firn_clock_lead_seconds > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The time in the IDs of {{ $labels.instance }} differs from its wall clock."
+          runbook: docs/monitoring.md#firnclockwrong
+
+      - alert: FirnTicksFull
+        expr: rate(firn_tick_waits_total[5m]) > 100
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Callers of {{ $labels.instance }} often wait for the next tick."
+          runbook: docs/monitoring.md#firnticksfull
+
+      - alert: FirnKeyHalted
+        expr: firn_key_halted == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "Key {{ $labels.key }} is halted on {{ $labels.instance }}."
+          runbook: docs/monitoring.md#firnkeyhalted
+
+      - alert: FirnKeyRunningDry
+        expr: firn_key_remaining_ids < 30 * rate(firn_key_issued_total[5m]) and firn_key_halted == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Key {{ $labels.key }} has under 30 seconds of IDs in hand on {{ $labels.instance }}."
+          runbook: docs/monitoring.md#firnkeyrunningdry
+
+      - alert: FirnKeysStarving
+        expr: rate(firn_keys_starved_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Callers of {{ $labels.instance }} keep waiting for new ranges."
+          runbook: docs/monitoring.md#firnkeysstarving
+
+      - alert: FirnRequestsFailing
+        expr: sum without (code) (rate(firn_request_errors_total{code=~"unavailable|exhausted|internal"}[5m])) / rate(firn_request_duration_seconds_count[5m]) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Over 1% of the {{ $labels.protocol }} requests to {{ $labels.instance }} fail."
+          runbook: docs/monitoring.md#firnrequestsfailing
+
+      - alert: FirnLayoutEnding
+        expr: firn_layout_remaining_seconds < 365 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The layout of {{ $labels.instance }} ends within a year."
+          runbook: docs/monitoring.md#firnlayoutending
