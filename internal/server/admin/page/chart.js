@@ -4,7 +4,7 @@ import { byId, legendItem, setChildren, setText, shape } from "./dom.js";
 import { compact, whole } from "./format.js";
 
 const kinds = { snowflake: "Snowflake", segment: "Segment" };
-const spans = [30, 60, 120, 300, 600]; // seconds; the chart widens as it fills
+const [shortestSpan, longestSpan, spanStep] = [30, 600, 10]; // seconds; the chart widens as it fills
 const margin = { left: 44, top: 8, bottom: 22 };
 
 let previous = null;
@@ -17,7 +17,7 @@ export function addSample(status) {
   const added = shown.map((kind) => Number(BigInt(status[kind].issued) - BigInt(previous?.[kind]?.issued ?? 0)));
   if (elapsed > 0 && added.every((n) => n >= 0)) {
     points.push({ at: status.uptime_seconds, rates: added.map((n) => n / elapsed) });
-    points = points.filter((point) => status.uptime_seconds - point.at <= spans.at(-1));
+    points = points.filter((point) => status.uptime_seconds - point.at <= longestSpan);
   } else {
     points = []; // the first sample, or the server has restarted
   }
@@ -32,13 +32,13 @@ export function addSample(status) {
 // gridStep returns a round number of which four reach the peak.
 function gridStep(peak) {
   const power = 10 ** Math.floor(Math.log10(Math.max(peak / 4, 1)));
-  return [1, 2, 2.5, 5, 10].map((n) => n * power).find((step) => 4 * step >= peak);
+  return [1, 2, 2.5, 3, 4, 5, 6, 8, 10].map((n) => n * power).find((step) => 4 * step >= peak);
 }
 
 function draw(shown, now) {
   const chart = byId("chart");
   const { width, height } = chart.getBoundingClientRect();
-  const span = spans.find((seconds) => seconds >= now - (points[0]?.at ?? now));
+  const span = Math.max(shortestSpan, Math.ceil((now - (points[0]?.at ?? now)) / spanStep) * spanStep);
   const peak = Math.max(0, ...points.flatMap((point) => point.rates));
   const step = gridStep(peak);
   const x = (age) => width - (age / span) * (width - margin.left);
@@ -52,7 +52,7 @@ function draw(shown, now) {
   ]);
   parts.push(label(ago(span), x(span), height - 3, "start"), label(ago(span / 2), x(span / 2), height - 3, "middle"), label("now", width, height - 3, "end"));
   if (peak === 0) {
-    const advice = points.length ? `No IDs taken yet. Try GET /v1/${shown[0] === "segment" ? "segment/KEY" : "snowflake"}` : "Measuring…";
+    const advice = points.length ? `No IDs in this time. Try GET /v1/${shown[0] === "segment" ? "segment/KEY" : "snowflake"}` : "Measuring…";
     parts.push(label(advice, x(span / 2), y(2.4 * step), "middle"));
   } else {
     shown.forEach((kind, i) => {

@@ -46,8 +46,8 @@ function showRunway({ snowflake, segment }) {
   if (snowflake) limits.push({ name: "Snowflake IDs", seconds: snowflake.runway_seconds });
   if (segment?.first_dry) limits.push({ name: `Key “${segment.first_dry.key}”`, seconds: segment.first_dry.runway_seconds });
   if (limits.length === 0) return showTile("runway", "", "–", "No key is being used on this node");
-  const [first, second] = limits.sort((a, b) => a.seconds - b.seconds);
-  const note = `${first.name} would stop first${second ? `. ${second.name}: ${duration(second.seconds)}` : ""}`;
+  const [first] = limits.sort((a, b) => a.seconds - b.seconds);
+  const note = `${first.name} would stop first`;
   showTile("runway", first.seconds < shortRunwaySeconds ? "warn" : "", duration(first.seconds), note);
 }
 
@@ -56,12 +56,12 @@ function showLead(snowflake) {
   const lead = duration(snowflake.clock_lead_seconds);
   if (snowflake.clock_alarm) showTile("lead", "bad", lead, "The clock jumped and the store disagrees. Check this host's time service");
   else if (snowflake.clock_lead_seconds >= 1) showTile("lead", "warn", lead, "The clock went back. IDs stay unique while it catches up");
-  else showTile("lead", "", lead, `ID time over the wall clock; ${count(snowflake.clock_steps, "jump")} seen`);
+  else showTile("lead", "", lead, `IDs against the wall clock, ${count(snowflake.clock_steps, "jump")} seen`);
 }
 
 function showLayout({ layout, time }) {
   const left = (layout.end_unix_ms - Date.parse(time)) / 1000;
-  const when = left > 0 ? `${duration(left)} left` : "ended";
+  const when = `${left > 0 ? duration(left) : "No time"} left`;
   const soon = left < endsSoonSeconds;
-  showTile("layout", soon ? "warn" : "", date(layout.end_unix_ms), `Layout ${layout.name}, ${when}${soon ? ". Plan the move to a new one" : ""}`);
+  showTile("layout", soon ? "warn" : "", date(layout.end_unix_ms), `${when} in layout ${layout.name.replaceAll(",", ", ")}${soon ? ". Plan the move to a new one" : ""}`);
 }

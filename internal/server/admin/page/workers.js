@@ -7,7 +7,7 @@ import { dateTime, whole } from "./format.js";
 import { Pager } from "./pager.js";
 import { stateNames, WorkerMap } from "./workermap.js";
 
-const pager = new Pager(byId("worker-pager"), 6, showTable);
+const pager = new Pager(byId("worker-pager"), 5, showTable);
 const map = new WorkerMap(showTable);
 let workers = [];
 
