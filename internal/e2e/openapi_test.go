@@ -86,6 +86,7 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 		{201, `POST /v1/admin/keys {"key": "invoice"}`, `"mark":"1"`},
 		{409, `POST /v1/admin/keys {"key": "Order"}`, "key_exists"},
 		{400, `POST /v1/admin/keys {"key": "typo", "first": 5}`, "first"},
+		{400, `POST /v1/admin/keys {"key": 5}`, "key cannot be a JSON number"},
 		{200, "GET /v1/segment/Order?count=2", `["9007199254740993","9007199254740994"]`},
 		{200, "POST /v1/segment/Order", "9007199254740995"},
 		{404, "GET /v1/segment/typo", "unknown_key"},

@@ -2,11 +2,13 @@ package admin
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -31,9 +33,13 @@ func readBody(ctx *fasthttp.RequestCtx, into any, example string) error {
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(ctx.PostBody(), []byte("\uFEFF"))))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
-	if errors.Is(err, io.EOF) {
+	var wrongType *json.UnmarshalTypeError
+	switch {
+	case errors.Is(err, io.EOF):
 		err = errors.New("the body is empty")
-	} else if err == nil && decoder.More() {
+	case errors.As(err, &wrongType):
+		err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(wrongType.Field), "the body"), wrongType.Value)
+	case err == nil && decoder.More():
 		err = errors.New("the body holds more than one value")
 	}
 	if err != nil {
