@@ -18,9 +18,13 @@ func SetAside(ctx context.Context, st store.Store, user string, opts ...Option) 
 	if user == "" || len(user) > maxLabelBytes {
 		return 0, layout, fmt.Errorf("%w: name the worker's user in 1 to %d bytes", firn.ErrInvalid, maxLabelBytes)
 	}
+	settings, err := applyOptions(opts)
+	if err != nil {
+		return 0, layout, err
+	}
 	var n *namespace
 	err = adopting(func() error {
-		if n, err = openNamespace(ctx, st, opts); err != nil {
+		if n, err = openNamespace(ctx, st, settings); err != nil {
 			return err
 		}
 		return n.recordLayout(ctx)

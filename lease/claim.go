@@ -16,12 +16,13 @@ import (
 
 const (
 	// fewChoices is how many of the lowest free numbers a claim picks from. It
-	// doubles with each conflict, so that a crowd that starts at once spreads out.
-	fewChoices  = 4
-	mostChoices = 1024
+	// grows with each conflict, so that a crowd that starts at once spreads out.
+	fewChoices    = 4
+	choicesGrowth = 8
+	mostChoices   = 1024
 
 	// After this many conflicts on one listing, the listing is read again.
-	conflictsPerListing = 4
+	conflictsPerListing = 8
 	maxListings         = 64
 
 	namedHolders = 8
@@ -91,7 +92,7 @@ func (k *keeper) claimFree(ctx context.Context, now moment) error {
 			switch {
 			case errors.Is(err, store.ErrConflict) || errors.Is(err, errBarred):
 				conflicts++
-				choices = min(2*choices, mostChoices)
+				choices = min(choicesGrowth*choices, mostChoices)
 			case err != nil || len(k.held) == k.Width:
 				return err
 			}

@@ -115,7 +115,21 @@ func TestStoreDownAtStart(t *testing.T) {
 	inWorld(t, func(w *world) {
 		p := w.process()
 		p.cut.Store(true)
-		w.wantError(p.start(), firn.ErrUnavailable, errCut.Error())
+		if w.wantError(p.start(), firn.ErrUnavailable, errCut.Error()); p.clock.Monotonic() != 0 {
+			w.Errorf("a refusal took %s to report", p.clock.Monotonic())
+		}
+	})
+}
+
+func TestStartOutlastsABusyStoreButNotADeadOne(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.process()
+		p.hang.Store(true)
+		if w.wantError(p.start(), firn.ErrUnavailable, "deadline"); p.clock.Monotonic() > 35*time.Second {
+			w.Errorf("gave up after %s", p.clock.Monotonic())
+		}
+		time.AfterFunc(15*time.Second, func() { p.hang.Store(false) })
+		p.mustStart().next()
 	})
 }
 

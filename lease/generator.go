@@ -28,23 +28,17 @@ type Generator struct {
 var _ firn.Source = (*Generator)(nil)
 
 // New claims workers in the store and keeps them until [Generator.Close].
-// The context bounds only the claim.
+// The context bounds only the claim. A store that is slow to answer gets about 30 seconds.
 //
 // It fails with [firn.ErrWorkerTaken] if too few numbers are free,
 // [firn.ErrMismatch] if the namespace has another layout, [firn.ErrClock] if this
 // host is over a minute from the store's clock, and [firn.ErrUnavailable] if the store is away.
 func New(ctx context.Context, st store.Store, opts ...Option) (*Generator, error) {
-	var k *keeper
-	err := adopting(func() error {
-		n, err := openNamespace(ctx, st, opts)
-		if err != nil {
-			return err
-		}
-		if k, err = newKeeper(n); err != nil {
-			return err
-		}
-		return k.start(ctx)
-	})
+	settings, err := applyOptions(opts)
+	if err != nil {
+		return nil, err
+	}
+	k, err := startKeeper(ctx, st, settings)
 	if err != nil {
 		return nil, err
 	}

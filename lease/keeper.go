@@ -12,6 +12,7 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/engine"
+	"github.com/firn/firn/internal/leaseopt"
 	"github.com/firn/firn/store"
 )
 
@@ -23,6 +24,8 @@ const (
 	minRoundGap = 100 * time.Millisecond
 	maxRetryGap = 2 * time.Second
 	stoppedGap  = 500 * time.Millisecond
+
+	maxBusyWait = 30 * time.Second
 )
 
 var errHoldingOff = fmt.Errorf("%w; waiting until every holder has noticed", errRolledBack)
@@ -73,11 +76,33 @@ func newKeeper(n *namespace) (*keeper, error) {
 	return k, err
 }
 
+// startKeeper returns a keeper that holds its full width.
+func startKeeper(ctx context.Context, st store.Store, settings leaseopt.Settings) (k *keeper, err error) {
+	giveUp := settings.Clock.Monotonic() + maxBusyWait
+	for {
+		err = adopting(func() error {
+			n, err := openNamespace(ctx, st, settings)
+			if err != nil {
+				return err
+			}
+			if k, err = newKeeper(n); err != nil {
+				return err
+			}
+			return k.start(ctx)
+		})
+		// A crowd that starts at once can keep a healthy store busy past one call's deadline.
+		if !errors.Is(err, context.DeadlineExceeded) || settings.Clock.Monotonic() >= giveUp ||
+			sleep(ctx, settings.Clock, minRoundGap) != nil {
+			return k, err
+		}
+	}
+}
+
 // start claims the generator's full width, or gives back what it got.
 func (k *keeper) start(ctx context.Context) error {
 	err := k.round(ctx)
 	for errors.Is(err, errWatching) {
-		if err = k.sleep(ctx, watchEvery); err == nil {
+		if err = sleep(ctx, k.Clock, watchEvery); err == nil {
 			err = k.round(ctx)
 		}
 	}
@@ -92,7 +117,7 @@ func (k *keeper) start(ctx context.Context) error {
 
 // run does rounds until ctx ends.
 func (k *keeper) run(ctx context.Context) {
-	for k.sleep(ctx, minRoundGap) == nil {
+	for sleep(ctx, k.Clock, minRoundGap) == nil {
 		select {
 		case <-k.Clock.After(k.nextRoundIn() - minRoundGap):
 		case <-k.wake:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/engine"
 	"github.com/firn/firn/internal/leaseopt"
 	"github.com/firn/firn/internal/names"
@@ -39,11 +40,7 @@ type namespace struct {
 }
 
 // openNamespace settles the layout and the allowed workers. It writes nothing.
-func openNamespace(ctx context.Context, st store.Store, opts []Option) (*namespace, error) {
-	settings, err := applyOptions(opts)
-	if err != nil {
-		return nil, err
-	}
+func openNamespace(ctx context.Context, st store.Store, settings leaseopt.Settings) (*namespace, error) {
 	n := &namespace{Settings: settings, store: st}
 	stored, found, err := n.storedLayout(ctx)
 	switch {
@@ -117,15 +114,15 @@ func (n *namespace) retryConflicts(ctx context.Context, readAndWrite func() erro
 		if !errors.Is(err, store.ErrConflict) || try == conflictTries {
 			return err
 		}
-		if err := n.sleep(ctx, conflictPause<<(try-1)); err != nil {
+		if err := sleep(ctx, n.Clock, conflictPause<<(try-1)); err != nil {
 			return err
 		}
 	}
 }
 
-func (n *namespace) sleep(ctx context.Context, d time.Duration) error {
+func sleep(ctx context.Context, c clock.Clock, d time.Duration) error {
 	select {
-	case <-n.Clock.After(d):
+	case <-c.After(d):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -43,7 +43,11 @@ type Registry struct {
 
 // List reads who holds which worker in a namespace. It writes nothing, and may be a little out of date.
 func List(ctx context.Context, st store.Store, opts ...Option) (Registry, error) {
-	n, err := openNamespace(ctx, st, opts)
+	settings, err := applyOptions(opts)
+	if err != nil {
+		return Registry{}, err
+	}
+	n, err := openNamespace(ctx, st, settings)
 	if err != nil {
 		return Registry{}, err
 	}

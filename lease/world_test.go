@@ -80,10 +80,10 @@ type process struct {
 	clock *clocktest.Clock
 	last  firn.ID
 
-	cut, loseReplies atomic.Bool
-	retryOnce        atomic.Bool // as a driver does: the write lands, and its second try conflicts
-	staleReads       atomic.Pointer[store.Memory]
-	writes           atomic.Int64
+	cut, hang, loseReplies atomic.Bool
+	retryOnce              atomic.Bool // as a driver does: the write lands, and its second try conflicts
+	staleReads             atomic.Pointer[store.Memory]
+	writes                 atomic.Int64
 
 	mu  sync.Mutex
 	log bytes.Buffer
@@ -188,6 +188,10 @@ func (p *process) List(ctx context.Context, prefix string) ([]store.Record, erro
 func (p *process) Put(ctx context.Context, r store.Record) (int64, error) {
 	if p.cut.Load() {
 		return 0, errCut
+	}
+	if p.hang.Load() {
+		<-ctx.Done()
+		return 0, ctx.Err()
 	}
 	p.writes.Add(1)
 	version, err := p.w.records.Load().Put(ctx, r)

@@ -11,7 +11,6 @@ import (
 	"github.com/firn/firn/internal/config"
 	"github.com/firn/firn/internal/server/service"
 	"github.com/firn/firn/internal/storeurl"
-	"github.com/firn/firn/lease"
 )
 
 // stores opens what a command needs of the configured stores, each URL once.
@@ -144,13 +143,6 @@ func (s *stores) open(ctx context.Context, setting, url string, as use) (_ *stor
 func (s *stores) Lease(ctx context.Context, cfg *config.Config, logger *slog.Logger) (patientGenerator, error) {
 	generator, err := s.Stores.Lease(ctx, cfg, logger)
 	return patientGenerator{generator}, err
-}
-
-// A patientGenerator waits at its ceiling for a late renewal.
-type patientGenerator struct{ *lease.Generator }
-
-func (g patientGenerator) AppendIDs(ctx context.Context, dst []firn.ID, n int) ([]firn.ID, error) {
-	return service.Persist(ctx, func() ([]firn.ID, error) { return g.Generator.AppendIDs(ctx, dst, n) })
 }
 
 func (s *stores) close() {

@@ -32,8 +32,7 @@ func (s Stores) LeaseOptions(cfg *config.Config, logger *slog.Logger) []lease.Op
 
 // Lease claims the workers that cfg asks for.
 func (s Stores) Lease(ctx context.Context, cfg *config.Config, logger *slog.Logger, more ...lease.Option) (*lease.Generator, error) {
-	options := append(s.LeaseOptions(cfg, logger), more...)
-	generator, err := Persist(ctx, func() (*lease.Generator, error) { return lease.New(ctx, s.Workers, options...) })
+	generator, err := lease.New(ctx, s.Workers, append(s.LeaseOptions(cfg, logger), more...)...)
 	switch {
 	case errors.Is(err, firn.ErrInvalid):
 		err = cfg.Blame(err, "layout", "region", "worker", "workers", "width", "max-window")
