@@ -45,4 +45,5 @@ func writeExamples(w *bytes.Buffer, cfg *config.Config, url string) {
 	if cfg.Issues(config.Segment) {
 		fmt.Fprintf(w, "  %s %s/v1/segment/order    # after: firn keys create order\n", curl, url)
 	}
+	fmt.Fprintf(w, "The dashboard is at %s/\n", url)
 }

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"bytes"
-	"strconv"
 
 	"github.com/firn/firn"
 )
@@ -31,7 +30,7 @@ func (f *listFormat) append(dst []byte, ids []firn.ID) []byte {
 		if i > 0 {
 			dst = append(dst, f.between...)
 		}
-		dst = strconv.AppendInt(dst, int64(id), 10)
+		dst, _ = id.AppendText(dst)
 	}
 	return append(dst, f.end...)
 }
