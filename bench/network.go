@@ -1,0 +1,121 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/firn/firn/client"
+	"github.com/firn/firn/internal/firnpb"
+)
+
+const connections = 50
+
+const nginxConfig = `daemon off; worker_processes auto; pid nginx.pid; error_log stderr; events {}
+http {
+	access_log off; keepalive_requests 1000000000;
+	client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
+	server { listen %s; location / { default_type application/json; return 200 '%s'; } }
+}`
+
+func (l *lab) wrk(name, url string) *contender {
+	get(url)
+	return &contender{name: name, measure: func() sample {
+		out := l.output("wrk", "-t1", "-c"+strconv.Itoa(connections), "-d2s", "--latency", url)
+		if strings.Contains(out, "Non-2xx") || strings.Contains(out, "Socket errors") {
+			panic(out)
+		}
+		p99 := must(time.ParseDuration(regexp.MustCompile(`99%\s+(\S+)`).FindStringSubmatch(out)[1]))
+		return sample{ns: 1e9 / figure(`Requests/sec:\s*([\d.]+)`, out), p99: float64(p99), allocs: -1}
+	}}
+}
+
+func httpRows(l *lab) {
+	server, bare := l.serveFirnWithKey("--width", "16"), "http://"+l.servePeer("http")
+	nginx, dir := freeAddress(), l.newDir()
+	check(os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, nginx, sampleReply), 0o600))
+	l.spawn(nginx, "/usr/sbin/nginx", "-p", dir, "-c", "nginx.conf", "-e", "stderr")
+
+	one, bareOne := l.wrk("", server.url("/v1/snowflake")), l.wrk("net/http", bare+"/one")
+	bareBatch := l.wrk("net/http with strconv", bare+"/batch")
+	// The key starts where snowflake IDs are, so that its replies are as long as the peer's.
+	l.output(l.binary, "keys", "advance", benchKey, "--to", "924058421234567168", "--store", server.storeURL)
+	l.compare(
+		comparison{path: "HTTP, one ID", firn: one, peer: bareOne, atLeast: 1.4},
+		comparison{path: "HTTP, one ID, p99", firn: one, peer: bareOne, atLeast: 1, ofP99: true},
+		comparison{path: "HTTP, one ID", firn: one, peer: l.wrk("nginx return 200", "http://"+nginx), atLeast: 0.75},
+		comparison{path: "HTTP, 1,000 IDs, width 16", firn: l.wrk("", server.url("/v1/snowflake?count=1000")), peer: bareBatch, atLeast: 1.2},
+		comparison{path: "HTTP, 1,000 IDs, segment key", firn: l.wrk("", server.url("/v1/segment/"+benchKey+"?count=1000")), peer: bareBatch, atLeast: 1.2},
+	)
+}
+
+func (l *lab) serveRedis(args ...string) (address string) {
+	address = freeAddress()
+	host, port, _ := net.SplitHostPort(address)
+	l.spawn(address, "redis-server", append([]string{"--bind", host, "--port", port, "--dir", l.newDir(), "--save", ""}, args...)...)
+	return address
+}
+
+func (l *lab) redisBenchmark(name, address string, pipeline, requests int) *contender {
+	host, port, _ := net.SplitHostPort(address)
+	return &contender{name: name, measure: func() sample {
+		out := l.output("redis-benchmark", "-h", host, "-p", port, "-t", "incr", "--csv",
+			"-c", strconv.Itoa(connections), "-P", strconv.Itoa(pipeline), "-n", strconv.Itoa(requests))
+		return sample{ns: 1e9 / figure(`"INCR","([\d.]+)"`, out), allocs: -1}
+	}}
+}
+
+func respRows(l *lab) {
+	server := l.serveFirnWithKey()
+	durable, volatile := l.serveRedis("--appendonly", "yes", "--appendfsync", "always"), l.serveRedis()
+	for _, load := range []struct {
+		path               string
+		pipeline, requests int
+	}{{"INCR", 1, 100_000}, {"INCR, -P 16", 16, 1_000_000}} {
+		ours := l.redisBenchmark("", server.resp, load.pipeline, load.requests)
+		l.compare(
+			comparison{path: load.path, firn: ours, peer: l.redisBenchmark("Redis, appendfsync always", durable, load.pipeline, load.requests), atLeast: 1.3},
+			comparison{path: load.path, firn: ours, peer: l.redisBenchmark("Redis, no persistence", volatile, load.pipeline, load.requests), atLeast: 0.95},
+		)
+	}
+}
+
+func (l *lab) grpcCaller(name, address string) *contender {
+	conn := must(grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials())))
+	l.atSectionEnd(func() { check(conn.Close()) })
+	service := firnpb.NewIDServiceClient(conn)
+	calls := looping(name, connections, func(n int) {
+		for range n {
+			must(service.Snowflake(l.ctx, &firnpb.SnowflakeRequest{}))
+		}
+	})
+	return &contender{name: name, measure: func() sample {
+		const loops = 5 // one is too short to be steady across two processes
+		total := sample{allocs: -1}
+		for range loops {
+			total.ns += calls.measure().ns / loops
+		}
+		return total
+	}}
+}
+
+func grpcRows(l *lab) {
+	server := l.serveFirnWithKey()
+	remote := must(client.New([]string{server.grpc}))
+	l.atSectionEnd(func() { check(remote.Close()) })
+	l.compare(
+		comparison{path: "gRPC, one ID", firn: l.grpcCaller("", server.grpc), peer: l.grpcCaller("an empty grpc-go handler", l.servePeer("grpc")), atLeast: 0.9},
+		comparison{path: "client on local ranges", firn: looping("", 1, l.keyLoop(must(remote.LocalKey(benchKey)))), atLeast: 0.8,
+			peer: looping("an in-process segment key", 1, l.keyLoop(l.createKey(l.open(l.newStoreURL()))))},
+	)
+}
