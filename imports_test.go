@@ -16,7 +16,7 @@ var floors = map[string]int{
 	"/internal": 4, "/client": 4, "/gormid": 4, "/proto": 4,
 	"/store/sqlstore": 4, "/store/zkstore": 4, "/store/etcdstore": 4, "/store/redisstore": 4,
 	"/cmd": 5, "/internal/storeurl": 5,
-	"/internal/testserver": 6, "/internal/e2e": 6, "/internal/seeded": 6, // for tests only
+	"/internal/testserver": 6, "/internal/e2e": 6, "/internal/seeded": 6, "/internal/testsql": 6, "/internal/sim": 6, // for tests only
 }
 
 func floorOf(pkg string) int {
