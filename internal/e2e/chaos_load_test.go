@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
@@ -67,30 +68,33 @@ func (f *fleet) load(s *server) *member {
 }
 
 func (f *fleet) call(m *member, c *caller, count int, nextSpace func() string) {
-	var ids []firn.ID
+	var (
+		body bytes.Buffer
+		ids  []firn.ID
+	)
 	for ; !f.over.Load(); time.Sleep(requestGap) {
 		space, route := nextSpace(), "/v1/snowflake"
 		if space != snowflakes {
 			route = "/v1/segment/" + space
 		}
-		r, err := m.Try(http.MethodGet, fmt.Sprint(route, "?count=", count), "", "Accept: text/plain")
+		status, err := m.fetch(fmt.Sprint(route, "?count=", count), &body)
 		switch {
 		case err != nil && (m.leaving.Load() || f.over.Load()):
 			return
 		case err != nil:
-		case r.Status != http.StatusOK && space == bufferedKey && c.served.Load() > 0 && !m.leaving.Load():
-			err = fmt.Errorf("status %d with IDs in memory: %s", r.Status, r.Body)
-		case r.Status == http.StatusServiceUnavailable && !strings.Contains(r.Body, "halted"):
-			c.mu.Lock()
-			c.refusals = append(c.refusals, refusal{time.Now(), r.Body})
-			c.mu.Unlock()
-		case r.Status != http.StatusOK:
-			err = fmt.Errorf("status %d: %s", r.Status, r.Body)
-		default:
-			if ids, err = appendReply(ids[:0], r.Body, count); err == nil {
+		case status == http.StatusOK:
+			if ids, err = appendReply(ids[:0], body.Bytes(), count); err == nil {
 				err = f.tally.add(issuer{m.Process.Pid, space}, ids)
 				c.served.Add(1)
 			}
+		case space == bufferedKey && c.served.Load() > 0 && !m.leaving.Load():
+			err = fmt.Errorf("status %d with IDs in memory: %s", status, &body)
+		case status == http.StatusServiceUnavailable && !strings.Contains(body.String(), "halted"):
+			c.mu.Lock()
+			c.refusals = append(c.refusals, refusal{time.Now(), body.String()})
+			c.mu.Unlock()
+		default:
+			err = fmt.Errorf("status %d: %s", status, &body)
 		}
 		if err != nil {
 			f.t.Errorf("server %d, %s: %v", m.Process.Pid, route, err)
@@ -99,10 +103,27 @@ func (f *fleet) call(m *member, c *caller, count int, nextSpace func() string) {
 	}
 }
 
-func appendReply(ids []firn.ID, body string, count int) ([]firn.ID, error) {
-	for line := range strings.Lines(body) {
-		id, err := firn.ParseID(strings.TrimSuffix(line, "\n"))
-		if err != nil {
+// fetch reuses the caller's buffer, since the long form reads gigabytes.
+func (m *member) fetch(path string, body *bytes.Buffer) (status int, err error) {
+	request, err := http.NewRequest(http.MethodGet, m.URL+path, nil)
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Accept", "text/plain")
+	response, err := m.Client.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	body.Reset()
+	_, err = body.ReadFrom(response.Body)
+	return response.StatusCode, err
+}
+
+func appendReply(ids []firn.ID, body []byte, count int) ([]firn.ID, error) {
+	var id firn.ID
+	for line := range bytes.Lines(body) {
+		if err := id.UnmarshalText(line[:len(line)-1]); err != nil {
 			return nil, err
 		}
 		ids = append(ids, id)

@@ -69,7 +69,7 @@ type fleet struct {
 func startFleet(t *testing.T, kind testserver.Kind) *fleet {
 	f := &fleet{t: t, store: startFaultyStore(t, kind), batch: 200, faults: map[string]int{}, tally: newTally()}
 	if longForm {
-		f.batch = 20_000
+		f.batch = 10_000
 	}
 	f.machine = newMachine(t, "FIRN_STORE="+f.store.url, "FIRN_GRPC=off", "FIRN_LOG_LEVEL=debug",
 		fmt.Sprint("FIRN_WORKERS=0-", fleetSize-1), fmt.Sprint("FIRN_MAX_WINDOW=", fleetWindow))
@@ -189,7 +189,13 @@ func (f *fleet) outage(name string, fault func(firstCeiling time.Time)) (inTime 
 	for _, m := range f.members {
 		servers, ceilings = append(servers, m.server), append(ceilings, f.store.heldBy(m.server).Ceiling)
 	}
-	f.awaitService(f.members...) // by now each has heard that its ceiling was stored
+	// A ceiling counts once its server has heard that it was stored. That reply is ahead of these.
+	for range 3 {
+		time.Sleep(requestGap)
+		for _, s := range servers {
+			s.Get("/healthz")
+		}
+	}
 	firstCeiling := slices.MinFunc(ceilings, time.Time.Compare)
 
 	began := time.Now()

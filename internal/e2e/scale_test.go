@@ -18,7 +18,7 @@ import (
 
 func TestCrowdOfLeasesStartsAndRenews(t *testing.T) {
 	t.Parallel()
-	startCrowd(t, 100).awaitRenewal(t)
+	startCrowd(t, testserver.Shared(t, testserver.Postgres), 100).awaitRenewal(t)
 }
 
 // BenchmarkLeases starts leases all at once on one PostgreSQL, and watches them for a minute.
@@ -27,37 +27,38 @@ func BenchmarkLeases(b *testing.B) {
 	const settledAge, watched = 40 * time.Second, 20 * time.Second
 	for _, size := range []int{100, 1000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			c := startCrowd(b, size)
+			c := startCrowd(b, testserver.Start(b, testserver.Postgres, "-c", "max_connections=2000"), size)
 			slices.Sort(c.claimTimes)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(c.claimTimes[size/2].Seconds(), "s/median-claim")
 			b.ReportMetric(c.claimTimes[size-1].Seconds(), "s/all-claims")
-			b.ReportMetric(float64(c.store.conflicts.Load()), "conflicts")
-			b.ReportMetric(float64(c.store.lists.Load()), "listings")
+			b.ReportMetric(float64(c.conflicts.Load()), "conflicts")
+			b.ReportMetric(float64(c.lists.Load()), "listings")
 
 			claimed := time.Now()
-			b.ReportMetric(c.store.writeRate(5*time.Second), "writes/s-at-first")
+			b.ReportMetric(c.writeRate(5*time.Second), "writes/s-at-first")
 			time.Sleep(time.Until(claimed.Add(settledAge)))
-			b.ReportMetric(c.store.writeRate(watched), "writes/s-settled")
+			b.ReportMetric(c.writeRate(watched), "writes/s-settled")
 			c.awaitRenewal(b)
 		})
 	}
 }
 
-// A crowd is leased generators that know nothing of each other but share a pool of connections.
+// A crowd is leased generators that each have a connection of their own, as separate nodes do.
 type crowd struct {
-	store      *countingStore
 	generators []*lease.Generator
 	claimTimes []time.Duration
+
+	writes, conflicts, lists atomic.Int64
 }
 
-func startCrowd(t testing.TB, size int) *crowd {
+func startCrowd(t testing.TB, postgres *testserver.Server, size int) *crowd {
 	t.Helper()
-	st, err := sqlstore.New(t.Context(), testserver.Shared(t, testserver.Postgres).Database(t).DB)
-	if err != nil {
-		t.Fatal(err)
+	c := &crowd{generators: make([]*lease.Generator, size), claimTimes: make([]time.Duration, size)}
+	url, stores := postgres.URL(t), make([]store.Store, size)
+	for i := range stores {
+		stores[i] = countingStore{openRegistry(t, url).Store.(*sqlstore.Store), c}
 	}
-	c := &crowd{&countingStore{Store: st}, make([]*lease.Generator, size), make([]time.Duration, size)}
 	t.Cleanup(func() {
 		var closing sync.WaitGroup
 		for _, g := range c.generators {
@@ -72,14 +73,14 @@ func startCrowd(t testing.TB, size int) *crowd {
 	failures, began := make([]error, size), time.Now()
 	for i := range size {
 		starting.Go(func() {
-			c.generators[i], failures[i] = lease.New(t.Context(), c.store, lease.WithLogger(silent))
+			c.generators[i], failures[i] = lease.New(t.Context(), stores[i], lease.WithLogger(silent))
 			c.claimTimes[i] = time.Since(began)
 		})
 	}
 	starting.Wait()
 	if failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil }); len(failures) > 0 {
 		t.Fatalf("%d of %d did not start, after %v, %d listings and %d conflicts; one of them: %v",
-			len(failures), size, time.Since(began), c.store.lists.Load(), c.store.conflicts.Load(), failures[0])
+			len(failures), size, time.Since(began), c.lists.Load(), c.conflicts.Load(), failures[0])
 	}
 	return c
 }
@@ -103,27 +104,27 @@ func (c *crowd) awaitRenewal(t testing.TB) {
 
 type countingStore struct {
 	*sqlstore.Store
-	writes, conflicts, lists atomic.Int64
+	crowd *crowd
 }
 
-func (s *countingStore) Put(ctx context.Context, r store.Record) (int64, error) {
+func (s countingStore) Put(ctx context.Context, r store.Record) (int64, error) {
 	version, err := s.Store.Put(ctx, r)
 	if err == nil {
-		s.writes.Add(1)
+		s.crowd.writes.Add(1)
 	} else if errors.Is(err, store.ErrConflict) {
-		s.conflicts.Add(1)
+		s.crowd.conflicts.Add(1)
 	}
 	return version, err
 }
 
-func (s *countingStore) List(ctx context.Context, prefix string) ([]store.Record, error) {
-	s.lists.Add(1)
+func (s countingStore) List(ctx context.Context, prefix string) ([]store.Record, error) {
+	s.crowd.lists.Add(1)
 	return s.Store.List(ctx, prefix)
 }
 
 // writeRate watches for a while and returns the acknowledged writes a second.
-func (s *countingStore) writeRate(d time.Duration) float64 {
-	before, began := s.writes.Load(), time.Now()
+func (c *crowd) writeRate(d time.Duration) float64 {
+	before, began := c.writes.Load(), time.Now()
 	time.Sleep(d)
-	return float64(s.writes.Load()-before) / time.Since(began).Seconds()
+	return float64(c.writes.Load()-before) / time.Since(began).Seconds()
 }
