@@ -7,7 +7,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/firn/firn/internal/storeurl"
 	"github.com/firn/firn/internal/testserver"
+	"github.com/firn/firn/lease"
 )
 
 // A faultyStore is a real store that servers reach through proxies, one for each of its nodes.
@@ -66,6 +68,20 @@ func (s *faultyStore) cutOff(how func(*testserver.Proxy)) (heal func()) {
 			proxy.Heal()
 		}
 	}
+}
+
+// awaitAnswer waits until the store answers a new client by the servers' own way
+// to it. On a busy machine that is seconds after the proxies have healed.
+func (s *faultyStore) awaitAnswer() {
+	patiently(s.t, "the store answers", func() bool {
+		conn, err := storeurl.Open(s.t.Context(), s.url, silent)
+		if err != nil {
+			return false
+		}
+		defer conn.Close()
+		_, err = lease.List(s.t.Context(), conn.Store)
+		return err == nil
+	})
 }
 
 // kill ends every node as kill -9 does.

@@ -179,7 +179,7 @@ func (f *fleet) signal(m *member, signal syscall.Signal) {
 	}
 }
 
-// outage runs a fault, which returns once the store is back, and holds each
+// outage runs a fault, which returns once it has been mended, and holds each
 // server to the ceiling that it had in the store: it may refuse only after that,
 // and not at all if the store was back in time. It reports whether it was, for all.
 func (f *fleet) outage(name string, fault func(firstCeiling time.Time)) (inTime bool) {
@@ -200,6 +200,7 @@ func (f *fleet) outage(name string, fault func(firstCeiling time.Time)) (inTime 
 
 	began := time.Now()
 	fault(firstCeiling)
+	f.store.awaitAnswer()
 	back := time.Now()
 	f.store.awaitRenewal(servers...)
 	f.awaitService(f.members...)
@@ -233,7 +234,7 @@ func (f *fleet) cutOffPastCeilings(how func(*testserver.Proxy)) {
 func (f *fleet) cutOffBriefly(firstCeiling time.Time) {
 	missed := f.missedRenewals()
 	defer f.store.cutOff((*testserver.Proxy).Cut)()
-	time.Sleep(time.Until(firstCeiling) / 3)
+	time.Sleep(time.Until(firstCeiling) - reconnectTime - 2*time.Second) // nearly the longest that has to go unnoticed
 	eventually(f.t, "a server misses a renewal", func() bool { return f.missedRenewals() > missed })
 }
 
