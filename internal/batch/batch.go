@@ -1,4 +1,4 @@
-// Package batch holds what every firn.Source does at the start of AppendIDs.
+// Package batch holds the steps that implementations of AppendIDs share.
 package batch
 
 import (
@@ -14,4 +14,14 @@ func Extend(dst []firn.ID, n int) ([]firn.ID, error) {
 		return dst, fmt.Errorf("%w: count %d is outside 0..%d", firn.ErrInvalid, n, firn.MaxBatch)
 	}
 	return slices.Grow(dst, n)[:len(dst)+n], nil
+}
+
+// Fill sets ids to first, first+spacing and so on.
+func Fill(ids []firn.ID, first, spacing firn.ID) {
+	for ; len(ids) >= 4; ids, first = ids[4:], first+4*spacing { // the compiler does not unroll loops
+		ids[0], ids[1], ids[2], ids[3] = first, first+spacing, first+2*spacing, first+3*spacing
+	}
+	for i := range ids {
+		ids[i] = first + firn.ID(i)*spacing
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/batch"
 )
 
 // sealed is a slot count beyond any tick's limit, and too far from 2^64 for refused calls to wrap it.
@@ -81,11 +82,7 @@ func (t *tick) fill(ids []firn.ID, slot uint64) {
 		if t.lanes[slot>>t.seqBits].groupSize == 1 {
 			n = min(uint64(len(ids)), t.seqMask+1-slot&t.seqMask)
 		}
-		id, spacing := t.id(slot), firn.ID(1)<<t.seqShift
-		for i := range ids[:n] {
-			ids[i] = id
-			id += spacing
-		}
+		batch.Fill(ids[:n], t.id(slot), 1<<t.seqShift)
 		ids, slot = ids[n:], slot+n
 	}
 }

@@ -18,7 +18,7 @@ type writer struct {
 }
 
 func (w *writer) header(kind byte, n int64) {
-	line := strconv.AppendInt(append(w.scratch[:0], kind), n, 10)
+	line, _ := firn.ID(n).AppendText(append(w.scratch[:0], kind))
 	w.raw(append(line, '\r', '\n'))
 }
 
@@ -48,7 +48,7 @@ func (w *writer) bulks(texts ...string) {
 
 func (w *writer) bulkID(id firn.ID) {
 	var digits [20]byte
-	text := strconv.AppendInt(digits[:0], int64(id), 10)
+	text, _ := id.AppendText(digits[:0])
 	encoded := strconv.AppendInt(append(w.scratch[:0], '$'), int64(len(text)), 10)
 	encoded = append(append(encoded, '\r', '\n'), text...)
 	w.raw(append(encoded, '\r', '\n'))
