@@ -28,14 +28,14 @@ const (
 
 	// MaxKeyBytes is the length of the longest key.
 	MaxKeyBytes = 255
-
-	// MaxKeys is the most keys that one Allocator issues from.
-	MaxKeys = 100_000
 )
 
 const (
 	// maxWait is the longest that a call waits for the store, whatever its context allows.
 	maxWait = 10 * time.Second
+
+	// maxKeys is the most keys that one Allocator issues from.
+	maxKeys = 100_000
 
 	// maxFetches is how many keys may be reserving at once.
 	maxFetches = 32
@@ -115,7 +115,8 @@ func New(st store.Store, opts ...Option) (*Allocator, error) {
 
 // Key returns the source of a key's IDs, or [firn.ErrUnknownKey]. The first
 // call for a key reads the store and reserves nothing. Later calls take no
-// lock and allocate nothing. Key keeps no reference to name.
+// lock and allocate nothing. Key keeps no reference to name. One Allocator
+// issues from at most 100,000 keys.
 func (a *Allocator) Key(ctx context.Context, name string) (*Key, error) {
 	if k := a.held(name); k != nil {
 		return k, nil
@@ -149,9 +150,9 @@ func (a *Allocator) hold(name string, entry ledger.Entry) (*Key, error) {
 	}
 	k := a.held(entry.Name)
 	if k == nil {
-		if len(a.keys) == MaxKeys {
+		if len(a.keys) == maxKeys {
 			return nil, fmt.Errorf("%w: this process already issues from %d keys, its limit; spread the keys over more processes",
-				firn.ErrUnavailable, MaxKeys)
+				firn.ErrUnavailable, maxKeys)
 		}
 		k = newKey(a, entry)
 		a.keys = append(a.keys, k)
@@ -312,19 +313,4 @@ func checkNumber(what string, n, lowest, highest int64) error {
 		return fmt.Errorf("%w: %s must be %d to %d, not %d", firn.ErrInvalid, what, lowest, highest, n)
 	}
 	return nil
-}
-
-// sleep waits for d, or returns the context's error.
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return ctx.Err()
-	}
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

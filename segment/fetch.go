@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock/pause"
 	"github.com/firn/firn/internal/ledger"
 )
 
@@ -52,15 +53,15 @@ func (k *Key) fetchIfDue() {
 	c.quiet.Store(quiet)
 	if due {
 		k.fetching = true
-		pause := time.Until(k.retryAt)
-		k.alloc.tasks.Go(func() { k.fetch(pause) })
+		delay := time.Until(k.retryAt)
+		k.alloc.tasks.Go(func() { k.fetch(delay) })
 	}
 }
 
 // fetch makes one attempt to reserve a range.
-func (k *Key) fetch(pause time.Duration) {
+func (k *Key) fetch(delay time.Duration) {
 	life := k.alloc.life
-	if sleep(life, pause) != nil {
+	if pause.For(life, delay) != nil {
 		return
 	}
 	select {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/ledger"
-	"github.com/firn/firn/segment"
 )
 
 func TestKeyWorksRightAfterAMiss(t *testing.T) {
@@ -102,7 +101,7 @@ func TestFloodOfUnknownKeys(t *testing.T) {
 
 func TestLimitOnKeysHeld(t *testing.T) {
 	a := newAllocator(t, nil, func(s *ledger.Settings) { s.Ledger = remote{} })
-	for i := range segment.MaxKeys {
+	for i := range 100_000 {
 		_, err := a.Key(t.Context(), strconv.Itoa(i))
 		check(t, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/internal/ledger"
 )
 
@@ -112,13 +113,7 @@ func (k *Key) AppendIDs(ctx context.Context, dst []firn.ID, n int) ([]firn.ID, e
 func appendRange(dst []firn.ID, r ledger.Range) []firn.ID {
 	start, n := len(dst), int(r.Count)
 	dst = slices.Grow(dst, n)[:start+n]
-	rest, id := dst[start:], firn.ID(r.First)
-	for ; len(rest) > 4; rest, id = rest[4:], id+4 { // the compiler does not unroll loops
-		rest[0], rest[1], rest[2], rest[3] = id, id+1, id+2, id+3
-	}
-	for i := range rest {
-		rest[i] = id + firn.ID(i)
-	}
+	batch.Fill(dst[start:], firn.ID(r.First), 1)
 	return dst
 }
 

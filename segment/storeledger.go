@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/firn/firn/internal/clock/pause"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/store"
 )
@@ -131,7 +132,7 @@ func (l storeLedger) update(ctx context.Context, key string, change func(*store.
 		if _, err = l.store.Put(ctx, rec); !errors.Is(err, store.ErrConflict) {
 			return err
 		}
-		if err := sleep(ctx, min(time.Duration(conflicts)*time.Millisecond, longestConflictPause)); err != nil {
+		if err := pause.For(ctx, min(time.Duration(conflicts)*time.Millisecond, longestConflictPause)); err != nil {
 			return fmt.Errorf("key %q changed under %d writes in a row: %w", key, conflicts+1, err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock/pause"
 	"github.com/firn/firn/lease"
 )
 
@@ -23,10 +24,8 @@ func (g patientGenerator) AppendIDs(ctx context.Context, dst []firn.ID, n int) (
 		if !errors.Is(err, firn.ErrUnavailable) || time.Now().After(end) {
 			return ids, err
 		}
-		select {
-		case <-time.After(retryPause):
-		case <-ctx.Done():
-			return ids, errors.Join(err, ctx.Err())
+		if interrupted := pause.For(ctx, retryPause); interrupted != nil {
+			return ids, errors.Join(err, interrupted)
 		}
 	}
 }

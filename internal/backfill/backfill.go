@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock/pause"
 )
 
 // The rows of one transaction.
@@ -95,7 +96,7 @@ func (j *Job) Lock(ctx context.Context) error {
 		case int(patience / retryPause):
 			return fmt.Errorf("another backfill of %s is still running; let it finish, or stop it and run this again", j)
 		}
-		if err := pause(ctx); err != nil {
+		if err := pause.For(ctx, retryPause); err != nil {
 			return err
 		}
 	}
@@ -187,15 +188,6 @@ func (j *Job) Check(ctx context.Context) (Counts, error) {
 	}
 	return Counts{}, fmt.Errorf("the column is not unique: %d filled rows of %s have %d different values, and these repeat: %v; set the extra ones to NULL and run this again",
 		filled, j, different, repeats)
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-time.After(retryPause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 func invalid(format string, args ...any) error {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/firn/firn/internal/clock/pause"
 	"github.com/firn/firn/internal/testserver"
 	"github.com/firn/firn/internal/testsql"
 )
@@ -144,7 +145,7 @@ func TestLockedRowIsWaitedFor(t *testing.T) {
 			}
 		})
 		// The rows before it are filled meanwhile, in smaller transactions.
-		for waiting := true; waiting && f.Int("SELECT COUNT(sid) FROM t") == 0; _ = pause(t.Context()) {
+		for waiting := true; waiting && f.Int("SELECT COUNT(sid) FROM t") == 0; _ = pause.For(t.Context(), retryPause) {
 			select {
 			case <-done:
 				waiting = false

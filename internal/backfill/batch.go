@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock/pause"
 )
 
 // maxSparseness is how many integer keys a row may span before a join beats an array.
@@ -128,7 +129,7 @@ func (j *Job) write(ctx context.Context, b *batch) (written int64, err error) {
 			return written, fmt.Errorf("another transaction has held its locks for %s: %w", patience, err)
 		}
 		size = max(1, size/4)
-		if err := pause(ctx); err != nil {
+		if err := pause.For(ctx, retryPause); err != nil {
 			return written, err
 		}
 	}

@@ -15,6 +15,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
+
+	"github.com/firn/firn/internal/clock/pause"
 )
 
 var sqliteOptionsPattern = regexp.MustCompile(`^file:|\?\w+=`)
@@ -85,9 +87,7 @@ func switchToWAL(ctx context.Context, db *sql.DB) error {
 		if !errors.As(err, &failure) || failure.Code()&0xff != sqlitelib.SQLITE_BUSY {
 			return err
 		}
-		select {
-		case <-time.After(time.Millisecond + rand.N(20*time.Millisecond)):
-		case <-ctx.Done():
+		if pause.For(ctx, time.Millisecond+rand.N(20*time.Millisecond)) != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/firn/firn/internal/clock/pause"
 	"github.com/firn/firn/store/internal/backend"
 )
 
@@ -24,12 +25,7 @@ func (s *Store) call(ctx context.Context, work func(context.Context, *sql.Conn) 
 			// failover would lose.
 			return ctx.Err()
 		}
-		if !sqliteBusy(err) {
-			return backend.Cause(ctx, err)
-		}
-		select {
-		case <-time.After(time.Millisecond + rand.N(10*time.Millisecond)):
-		case <-ctx.Done():
+		if !sqliteBusy(err) || pause.For(ctx, time.Millisecond+rand.N(10*time.Millisecond)) != nil {
 			return backend.Cause(ctx, err)
 		}
 	}
