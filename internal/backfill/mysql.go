@@ -84,11 +84,11 @@ func (d mysqlDefinition) column() *column {
 		c.asKey, c.fromText = c.asKey+" + 0", "CAST(%s AS UNSIGNED)"
 	case "decimal":
 		c.fromText = "CAST(%s AS " + strings.Fields(d.typeName)[0] + ")"
-	case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob":
-		c.encode, c.fromText = asHex, "UNHEX(%s)"
+	case "date", "time", "datetime", "timestamp", "year", "float", "double", "uuid", "inet4", "inet6":
+		// The server writes these without quotes or backslashes.
 	default:
+		c.encode, c.fromText = asHex, "UNHEX(%s)"
 		if d.charset != "" {
-			c.encode = asHex
 			c.fromText = "CONVERT(CONVERT(UNHEX(%s) USING utf8mb4) USING " + d.charset + ") COLLATE " + d.collation
 		}
 	}
