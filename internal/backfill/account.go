@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/store"
 )
 
 // These are stored, so they never change.
 const (
-	recordInfix = "/backfill/"
 	attrWorker  = "worker"
 	attrPending = "pending"
 )
@@ -44,7 +44,7 @@ func digest(parts ...string) string {
 // openAccount reads the record, if there is one, and compares it with the column.
 func (p *Plan) openAccount(ctx context.Context) error {
 	j, a := p.job, &p.account
-	a.name = p.Namespace + recordInfix + digest(j.Database, j.identity, j.name, j.target.name)
+	a.name = names.Backfills(p.Namespace) + digest(j.Database, j.identity, j.name, j.target.name)
 	getCtx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	record, err := p.Store.Get(getCtx, a.name)
@@ -57,11 +57,21 @@ func (p *Plan) openAccount(ctx context.Context) error {
 		a.pending, pendingErr = strconv.ParseInt(record.Attrs[attrPending], 10, 64)
 		a.version, a.written, a.usable = record.Version, record.Mark, workerErr == nil && pendingErr == nil
 	}
+	return p.checkAccount(ctx)
+}
+
+// checkAccount reads the worker's IDs into the slots, and gives the worker up if their count is off.
+func (p *Plan) checkAccount(ctx context.Context) error {
+	a := &p.account
 	present, err := p.resetSlots(ctx)
-	if err != nil || !a.usable || present == a.written || present == a.written+a.pending {
+	if err != nil || !a.usable {
 		return err
 	}
-	j.Notice(fmt.Sprintf("An earlier run wrote %d IDs of worker %d, and the column now has %d. So that none comes back, this run needs a new worker.",
+	if present == a.written || present == a.written+a.pending {
+		a.written, a.pending = present, 0
+		return nil
+	}
+	p.job.Notice(fmt.Sprintf("An earlier run wrote %d IDs of worker %d, and the column now has %d. So that none comes back, this run needs a new worker.",
 		a.written, a.worker, present))
 	a.usable = false
 	_, err = p.resetSlots(ctx)
@@ -71,15 +81,21 @@ func (p *Plan) openAccount(ctx context.Context) error {
 // claimAccount sets a worker aside if none can be kept, and readies the slots for the fill.
 func (p *Plan) claimAccount(ctx context.Context) (err error) {
 	a := &p.account
-	if a.usable {
-		p.job.Notice(fmt.Sprintf("Going on with worker %d, which an earlier run set aside.", a.worker))
-	} else if a.worker, err = p.SetAside(ctx, fmt.Sprintf("backfill of %.100s", p.job)); err != nil {
+	// Rows may have gone during the survey.
+	if err := p.checkAccount(ctx); err != nil {
 		return err
 	}
-	a.usable = true
-	// Even a new worker's bits may occur in values that came from elsewhere.
-	if a.written, err = p.resetSlots(ctx); err != nil {
-		return err
+	if a.usable {
+		p.job.Notice(fmt.Sprintf("Going on with worker %d, which an earlier run set aside.", a.worker))
+	} else {
+		if a.worker, err = p.SetAside(ctx, fmt.Sprintf("backfill of %.100s", p.job)); err != nil {
+			return err
+		}
+		a.usable = true
+		// Even a new worker's bits may occur in values that came from elsewhere.
+		if a.written, err = p.resetSlots(ctx); err != nil {
+			return err
+		}
 	}
 	return p.reserve(context.WithoutCancel(ctx), 0)
 }

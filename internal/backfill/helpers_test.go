@@ -25,6 +25,8 @@ type fixture struct {
 	opts    Options
 	times   TimeOptions
 	notices []string
+
+	afterPlan func() // optional
 }
 
 func newFixture(t testing.TB, kind testserver.Kind) *fixture {
@@ -88,6 +90,9 @@ func (f *fixture) run(ctx context.Context) (none Counts, _ error) {
 	plan, err := job.Plan(ctx, times)
 	if err != nil {
 		return none, err
+	}
+	if f.afterPlan != nil {
+		f.afterPlan()
 	}
 	return plan.Fill(ctx)
 }

@@ -132,6 +132,18 @@ func TestDeletedRowsIDsNeverComeBack(t *testing.T) {
 	})
 }
 
+func TestARowDeletedDuringTheSurveyKeepsItsID(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testserver.SQLite)
+	f.create(200, "0")
+	f.opts.TimeColumn = "made"
+	f.interrupt(1)
+	deleted := f.Int("SELECT sid FROM t WHERE id = 70")
+	f.afterPlan = func() { f.Exec("DELETE FROM t WHERE id = 70") }
+	f.mustRun()
+	wantDistinct(t, append(f.Ints("SELECT sid FROM t"), deleted), 200)
+}
+
 func TestTwoDatabasesNeverShareAWorker(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, f *fixture) {
 		other := newFixture(t, f.Kind)

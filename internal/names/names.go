@@ -46,3 +46,6 @@ func Workers(namespace string) string { return namespace + "/worker/" }
 
 // Keys is the prefix of a namespace's segment records; the key follows.
 func Keys(namespace string) string { return namespace + "/key/" }
+
+// Backfills is the prefix of a namespace's backfill records; a digest of the column's name follows.
+func Backfills(namespace string) string { return namespace + "/backfill/" }
