@@ -37,8 +37,14 @@ func (l *loader) readTokens(c *Config) (err error) {
 	if c.Token, err = l.readToken("token"); err != nil {
 		return err
 	}
-	c.AdminToken, err = l.readToken("admin-token")
-	return err
+	if c.AdminToken, err = l.readToken("admin-token"); err != nil {
+		return err
+	}
+	if c.Token != "" && c.Token == c.AdminToken {
+		return c.Blame(errors.New("the two tokens are the same, so whoever takes IDs could also change keys: choose another admin token"),
+			"token", "token-file", "admin-token", "admin-token-file")
+	}
+	return nil
 }
 
 // readToken returns the token given as name or as name-file, whichever ranks higher.

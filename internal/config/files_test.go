@@ -32,3 +32,9 @@ func TestWrongCertificates(t *testing.T) {
 	given{args: words("--tls-cert", junk), env: words("FIRN_TLS_KEY=" + junk)}.refused(t, "--tls-cert and FIRN_TLS_KEY", "PEM")
 	given{groups: ClientFlags, args: words("--tls-ca", junk)}.refused(t, "--tls-ca", "no PEM certificate")
 }
+
+func TestTheTwoTokensMustDiffer(t *testing.T) {
+	given{args: words("--token", "hunter2"), env: words("FIRN_ADMIN_TOKEN=hunter2")}.refused(t, "--token, FIRN_ADMIN_TOKEN", "the same")
+	given{args: words("--token", "hunter2", "--admin-token-file", writeFile(t, "token", "hunter2\n"))}.refused(t, "--admin-token-file", "the same")
+	given{args: words("--token", "hunter2", "--admin-token", "hunter3")}.must(t)
+}
