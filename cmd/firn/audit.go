@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/firn/firn/internal/audit"
 	"github.com/firn/firn/internal/config"
@@ -34,7 +33,7 @@ The exit code is 0 if no ID repeats, 1 if one does, and 2 if the input cannot be
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
-			if file, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+			if inputIsTerminal(cmd) {
 				return usagef("name one or more files, or pipe IDs in, as in: firn next -n 1000 | firn audit")
 			}
 			paths = []string{"-"}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"time"
-	_ "time/tzdata" // --time-zone works where the system has no zone files
 
 	"github.com/spf13/cobra"
 
@@ -71,11 +70,8 @@ func (r *backfillRun) checkFlags(changed func(flag string) bool) (err error) {
 	case r.batch < 1 || r.batch > backfill.MaxBatch:
 		return usagef("--batch must be 1 to %d, not %d", backfill.MaxBatch, r.batch)
 	}
-	if at, err := time.Parse("Z07:00", r.zoneName); err == nil {
-		_, offset := at.Zone()
-		r.zone = time.FixedZone(r.zoneName, offset)
-	} else if r.zone, err = time.LoadLocation(r.zoneName); err != nil {
-		return usagef("--time-zone %.60q is neither a zone such as Europe/Paris nor an offset such as +08:00", r.zoneName)
+	if r.zone, err = loadZone(r.zoneName); err != nil {
+		return usagef("--time-zone: %w", err)
 	}
 	return nil
 }

@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/firn/firn/internal/config"
 	"github.com/firn/firn/internal/idscan"
@@ -36,7 +34,7 @@ standard input: one ID a line, or a column of CSV, TSV, JSON, or mysql or psql o
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		fromInput := len(args) == 0 || len(args) == 1 && args[0] == "-"
-		if file, ok := cmd.InOrStdin().(*os.File); ok && len(args) == 0 && term.IsTerminal(int(file.Fd())) {
+		if len(args) == 0 && inputIsTerminal(cmd) {
 			return usagef("give one or more IDs, or pipe them in, as in: firn next | firn inspect")
 		}
 		cfg, logger, err := loadSettings(cmd)
@@ -79,9 +77,16 @@ func inspectArguments(args []string, each func(id uint64) error) error {
 }
 
 func inspectInput(cmd *cobra.Command, column string, each func(id uint64) error) error {
-	summary, err := idscan.Scan(standardInput(cmd), column, each)
+	var eachErr error // the store's or the output's fault, not the input's
+	summary, err := idscan.Scan(standardInput(cmd), column, func(id uint64) error {
+		eachErr = each(id)
+		return eachErr
+	})
+	if eachErr != nil {
+		return eachErr
+	}
 	if err != nil {
-		return err
+		return usagef("standard input: %w", err)
 	}
 	for _, note := range summary.Notes() {
 		fmt.Fprintln(cmd.ErrOrStderr(), note)

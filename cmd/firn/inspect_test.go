@@ -41,6 +41,15 @@ func TestInspectReadsStandardInput(t *testing.T) {
 	says(t, "inspect", 2, "no ID")
 }
 
+func TestUnreadableInputIsWrongUsage(t *testing.T) {
+	isolate(t)
+	for _, command := range []string{"inspect", "audit"} {
+		if got := run(t, command, newYearID+"\n12x\n"); got.code != 2 || !strings.Contains(got.stderr, "standard input: line 2") {
+			t.Errorf("firn %s: %+v", command, got)
+		}
+	}
+}
+
 func TestDecodingAdoptsTheNamespacesLayout(t *testing.T) {
 	isolate(t)
 	id := strings.TrimSpace(run(t, "next --layout js --worker 9", "").stdout)

@@ -3,10 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
-	"strings"
-	"time"
-	_ "time/tzdata" // --zone works on Windows and in an empty container
 
 	"github.com/spf13/cobra"
 
@@ -30,12 +26,12 @@ that day. What has no zone of its own is in UTC, unless --zone says otherwise.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	asJSON := addJSONFlag(cmd)
-	zoneName := cmd.Flags().String("zone", "UTC", "`ZONE` of a date or time that has none: Local, or a name such as Asia/Shanghai")
+	zoneName := cmd.Flags().String("zone", "UTC", "`ZONE` of a date or time that has none: Local, a name such as Asia/Shanghai, or an offset such as +08:00")
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		zone, err := loadZone(*zoneName)
 		if err != nil {
-			return err
+			return usagef("--zone: %w", err)
 		}
 		span, err := parseSpan(args[0], args[1], zone)
 		if err != nil {
@@ -72,72 +68,4 @@ that day. What has no zone of its own is in UTC, unless --zone says otherwise.`,
 		}{lo, hi, from, to, layout.String()})
 	}
 	return cmd
-}
-
-func loadZone(name string) (*time.Location, error) {
-	switch strings.ToLower(name) {
-	case "utc":
-		return time.UTC, nil
-	case "local":
-		return time.Local, nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, usagef("--zone: %.40q is not a zone: want UTC, Local, or a name such as Asia/Shanghai", name)
-	}
-	return zone, nil
-}
-
-// A span runs from one moment through another.
-type span struct {
-	from, to    time.Time
-	assumedZone bool
-}
-
-func parseSpan(fromText, toText string, zone *time.Location) (span, error) {
-	from, err := parseMoment(fromText, zone)
-	if err != nil {
-		return span{}, usagef("FROM: %w", err)
-	}
-	to, err := parseMoment(toText, zone)
-	if err != nil {
-		return span{}, usagef("TO: %w", err)
-	}
-	if to.last.Before(from.first) {
-		return span{}, usagef("TO (%s) is before FROM (%s): swap them", toText, fromText)
-	}
-	return span{from.first, to.last, from.assumedZone || to.assumedZone}, nil
-}
-
-// A moment is an instant, or all of a day.
-type moment struct {
-	first, last time.Time
-	assumedZone bool
-}
-
-// clockSeparator is the T of RFC 3339, or the space that SQL clients print in its place.
-var clockSeparator = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ]`)
-
-func parseMoment(text string, zone *time.Location) (moment, error) {
-	spelled := clockSeparator.ReplaceAllString(strings.ToUpper(strings.TrimSpace(text)), "${1}T")
-	if day, err := time.Parse(time.DateOnly, spelled); err == nil {
-		return moment{startOfDay(day, zone), startOfDay(day.AddDate(0, 0, 1), zone).Add(-time.Nanosecond), true}, nil
-	}
-	for _, clock := range []string{"T15:04:05", "T15:04"} {
-		for _, offset := range []string{"Z07:00", "Z0700", "Z07", ""} {
-			if at, err := time.ParseInLocation(time.DateOnly+clock+offset, spelled, zone); err == nil {
-				return moment{at, at, offset == ""}, nil
-			}
-		}
-	}
-	return moment{}, fmt.Errorf("%.40q is not a date or a time: want 2024-01-31, or RFC 3339 such as 2024-01-31T09:30:00Z", text)
-}
-
-// startOfDay allows for zones that skip midnight when summer time begins.
-func startOfDay(day time.Time, zone *time.Location) time.Time {
-	start := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone)
-	if start.Day() != day.Day() {
-		_, start = start.ZoneBounds()
-	}
-	return start
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 
@@ -9,14 +8,14 @@ import (
 
 	"github.com/firn/firn/internal/config"
 	"github.com/firn/firn/internal/sqlfunc"
-	"github.com/firn/firn/lease"
-	"github.com/firn/firn/snowflake"
 )
 
 func newSQLCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sql",
 		Short: "Set a worker aside and print SQL functions that issue IDs inside a database",
+		Example: `  firn sql mysql --store mysql://firn@db/firn > firn.sql
+  firn sql postgres --store postgres://firn@db/firn > firn.sql`,
 	}
 	cmd.AddCommand(
 		newDialectCommand(sqlfunc.MySQL, "MySQL and MariaDB", "mysql shop < firn.sql", "mariadb"),
@@ -64,25 +63,4 @@ Name the store that your servers use, and load the script into one database only
 		return err
 	}
 	return cmd
-}
-
-// setAside takes a worker for good, and says where that is recorded.
-func (s *stores) setAside(ctx context.Context, messages io.Writer, user string) (int64, snowflake.Layout, error) {
-	worker, layout, err := lease.SetAside(ctx, s.Workers, user, s.LeaseOptions(s.cfg, s.logger)...)
-	if err != nil {
-		return 0, layout, s.cfg.Blame(err, "layout", "region", "worker", "workers")
-	}
-	fmt.Fprintf(messages, "Set worker %d of layout %s aside in namespace %q of store %s.\n", worker, layout, s.cfg.Namespace, s.workerStoreName())
-	return worker, layout, nil
-}
-
-// workerStoreName relies on openWorkers having made the first connection.
-func (s *stores) workerStoreName() string { return s.conns[0].String() }
-
-// warnOfDefaultStore is for commands whose IDs land in a database that other hosts may share.
-func (s *stores) warnOfDefaultStore(messages io.Writer) {
-	if s.cfg.Store == "" {
-		fmt.Fprintln(messages, "WARNING: no --store was given, so the store is this user's own file on this machine. Servers on any\n"+
-			"other store do not know of it and can issue the same IDs. If you have such servers, name their store.")
-	}
 }

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 )
 
 // errOutputClosed reports that the reader of standard output has seen enough.
@@ -37,6 +39,11 @@ func standardInput(cmd *cobra.Command) io.Reader {
 	}()
 	context.AfterFunc(cmd.Context(), func() { w.CloseWithError(context.Canceled) })
 	return r
+}
+
+func inputIsTerminal(cmd *cobra.Command) bool {
+	file, ok := cmd.InOrStdin().(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func addJSONFlag(cmd *cobra.Command) *bool {
