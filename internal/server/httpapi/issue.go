@@ -85,8 +85,10 @@ func UnescapeKey(escaped []byte) ([]byte, error) {
 
 // requestedCount reads count from the query or from a posted form.
 func requestedCount(ctx *fasthttp.RequestCtx) (int, error) {
-	if query := ctx.QueryArgs(); query.Has("count") {
-		return service.ParseCount(query.Peek("count"))
+	for name, value := range ctx.QueryArgs().All() {
+		if bytes.EqualFold(name, []byte("count")) {
+			return service.ParseCount(value)
+		}
 	}
 	if !bytes.Contains(ctx.PostBody(), []byte("count")) {
 		return 1, nil

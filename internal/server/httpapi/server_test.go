@@ -119,6 +119,7 @@ func TestV1Routes(t *testing.T) {
 	f := start(t, config.Config{}, nil)
 	f.send("GET /v1/snowflake").isIDs(t, typeJSON, `\{"ids":\["\d+"\]\}`)
 	f.send("POST /v1/snowflake?count=2").isIDs(t, typeJSON, `\{"ids":\["\d+","\d+"\]\}`)
+	f.send("GET /v1/snowflake?_=1&Count=2").isIDs(t, typeJSON, `\{"ids":\["\d+","\d+"\]\}`)
 	f.send("GET /v1/segment/order?_=123", "Accept: application/json, text/plain, */*").isIDs(t, typeJSON, `\{"ids":\["1"\]\}`)
 	f.send("GET /v1/segment/order", "Accept: text/plain").isIDs(t, typeText, "2\n")
 	f.send("POST /v1/segment/order", "Accept: text/plain", "Content-Type: application/x-www-form-urlencoded", "", "count=2").isIDs(t, typeText, "3\n4\n")
