@@ -15,12 +15,9 @@ func (s *stores) setAside(ctx context.Context, messages io.Writer, user string) 
 	if err != nil {
 		return 0, layout, s.cfg.Blame(err, "layout", "region", "worker", "workers")
 	}
-	fmt.Fprintf(messages, "Set worker %d of layout %s aside in namespace %q of store %s.\n", worker, layout, s.cfg.Namespace, s.workerStoreName())
+	fmt.Fprintf(messages, "Set worker %d of layout %s aside in namespace %q of store %s.\n", worker, layout, s.cfg.Namespace, s.firstName())
 	return worker, layout, nil
 }
-
-// workerStoreName relies on openWorkers having made the first connection.
-func (s *stores) workerStoreName() string { return s.conns[0].String() }
 
 // warnOfDefaultStore is for commands whose IDs land in a database that other hosts may share.
 func (s *stores) warnOfDefaultStore(messages io.Writer) {

@@ -201,7 +201,7 @@ func (r *backfillRun) fillEmpty(ctx context.Context) (none backfill.Counts, _ er
 	if err := s.openWorkers(ctx); err != nil {
 		return none, err
 	}
-	fmt.Fprintf(r.messages, "Filling %s of %s from namespace %q of store %s.\n", backfill.Rows(r.progress.total), r.job, s.cfg.Namespace, s.workerStoreName())
+	fmt.Fprintf(r.messages, "Filling %s of %s from namespace %q of store %s.\n", backfill.Rows(r.progress.total), r.job, s.cfg.Namespace, s.firstName())
 	s.warnOfDefaultStore(r.messages)
 	if r.timeColumn == "" {
 		generator, err := s.Lease(ctx, s.cfg, s.logger)

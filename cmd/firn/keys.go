@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,8 +24,13 @@ These commands work on the store, so running servers see their effect at once.`,
 	return cmd
 }
 
+type openKeys struct {
+	*segment.Allocator
+	storeName string
+}
+
 // withKeys completes a command that works on the configured keys.
-func withKeys(cmd *cobra.Command, run func(keys *segment.Allocator, args []string) error) *cobra.Command {
+func withKeys(cmd *cobra.Command, run func(keys openKeys, args []string) error) *cobra.Command {
 	addSettings(cmd, config.StoreFlags|config.SegmentFlags)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -42,7 +48,7 @@ func withKeys(cmd *cobra.Command, run func(keys *segment.Allocator, args []strin
 			return err
 		}
 		defer keys.Close()
-		return run(keys, args)
+		return run(openKeys{keys, stores.firstName()}, args)
 	}
 	return cmd
 }
@@ -58,11 +64,14 @@ func newKeysCreateCommand() *cobra.Command {
 	start, step := decimal(1), decimal(segment.DefaultStep)
 	cmd.Flags().Var(&start, "start", "the first ID")
 	cmd.Flags().Var(&step, "step", "the fewest IDs that a server reserves at a time")
-	return withKeys(cmd, func(keys *segment.Allocator, args []string) error {
+	return withKeys(cmd, func(keys openKeys, args []string) error {
 		if err := keys.Create(cmd.Context(), args[0], int64(start), int64(step)); err != nil {
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "Created key %q. Its first ID is %d.\n", args[0], start)
+		if args[0] != strings.TrimSpace(args[0]) {
+			fmt.Fprintln(cmd.ErrOrStderr(), "The space at its start or end is part of the key: callers must send it too.")
+		}
 		return nil
 	})
 }
@@ -79,7 +88,7 @@ A mark never goes down. Servers first use up the ranges that they already hold.`
 	var to decimal
 	cmd.Flags().Var(&to, "to", "the new mark (required)")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
-	return withKeys(cmd, func(keys *segment.Allocator, args []string) error {
+	return withKeys(cmd, func(keys openKeys, args []string) error {
 		if err := keys.Advance(cmd.Context(), args[0], int64(to)); err != nil {
 			return err
 		}
@@ -113,13 +122,13 @@ func newKeysListCommand() *cobra.Command {
 		Args: arguments(),
 	}
 	asJSON := addJSONFlag(cmd)
-	return withKeys(cmd, func(keys *segment.Allocator, _ []string) error {
+	return withKeys(cmd, func(keys openKeys, _ []string) error {
 		infos, err := keys.List(cmd.Context())
 		if err != nil {
 			return err
 		}
 		if len(infos) == 0 {
-			fmt.Fprintln(cmd.ErrOrStderr(), "There are no keys yet. Create one with 'firn keys create KEY'.")
+			fmt.Fprintf(cmd.ErrOrStderr(), "There are no keys yet in store %s. Create one with 'firn keys create KEY'.\n", keys.storeName)
 			return nil
 		}
 		rows := make([]keyRow, len(infos))

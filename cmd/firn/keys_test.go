@@ -1,6 +1,10 @@
 package main
 
-import "testing"
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
 
 func TestKeys(t *testing.T) {
 	isolate(t)
@@ -41,5 +45,19 @@ func TestTextFromAStoreCannotSteerTheTerminal(t *testing.T) {
 		if got := printable(text); got != want {
 			t.Errorf("%q is shown as %s", text, got)
 		}
+	}
+}
+
+func TestAStoreThatWasCutShortIsRefused(t *testing.T) {
+	isolate(t)
+	for _, size := range []int64{50, 4096, 4097, 5000, 8000} {
+		path := filepath.Join(t.TempDir(), "firn.db")
+		says(t, "keys list --store sqlite:"+path, 0, "no keys yet", path)
+		prints(t, "keys create order --store sqlite:"+path, "")
+		if err := os.Truncate(path, size); err != nil {
+			t.Fatal(err)
+		}
+		says(t, "keys list --store sqlite:"+path, 1, "damaged", "After restoring a backup")
+		says(t, "next --store sqlite:"+path, 1, "damaged")
 	}
 }

@@ -54,7 +54,7 @@ Name the store that your servers use, and load the script into one database only
 			return err
 		}
 		stores.warnOfDefaultStore(cmd.ErrOrStderr())
-		script, err := sqlfunc.Script(dialect, sqlfunc.Worker{Number: worker, Layout: layout, Namespace: cfg.Namespace, Store: stores.workerStoreName()})
+		script, err := sqlfunc.Script(dialect, sqlfunc.Worker{Number: worker, Layout: layout, Namespace: cfg.Namespace, Store: stores.firstName()})
 		if err != nil {
 			return err
 		}

@@ -145,6 +145,9 @@ func (s *stores) Lease(ctx context.Context, cfg *config.Config, logger *slog.Log
 	return patientGenerator{generator}, err
 }
 
+// firstName names the store that was opened first: that of the workers, if they are open.
+func (s *stores) firstName() string { return s.conns[0].String() }
+
 func (s *stores) close() {
 	for _, conn := range s.conns {
 		conn.Close()

@@ -60,9 +60,9 @@ func openSQLite(ctx context.Context, path string, asStore bool) (*sql.DB, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := switchToWAL(ctx, db); err != nil {
+	if err := prepareSQLite(ctx, db); err != nil {
 		db.Close()
-		return nil, fmt.Errorf("cannot open the file for writing: %w", err)
+		return nil, err
 	}
 	return db, nil
 }
@@ -76,19 +76,45 @@ func absolutePath(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// switchToWAL retries, because SQLite does not wait for a lock here when
-// several processes start on a new file at once.
-func switchToWAL(ctx context.Context, db *sql.DB) error {
+// prepareSQLite switches to WAL and refuses a damaged table: SQLite reads the
+// missing end of a file that was cut short as zeros, and so as no records.
+func prepareSQLite(ctx context.Context, db *sql.DB) error {
+	const findDamage = `SELECT COALESCE(MIN(quick_check), 'ok')
+		FROM (SELECT name FROM sqlite_schema WHERE name = 'firn_marks') t, pragma_quick_check(t.name)`
+	verdict := "ok"
+	err := retryWhileBusy(ctx, func(ctx context.Context) error {
+		if _, err := db.ExecContext(ctx, "PRAGMA journal_mode=WAL"); err != nil {
+			return err
+		}
+		return db.QueryRowContext(ctx, findDamage).Scan(&verdict)
+	})
+	switch code := sqliteCode(err); {
+	case verdict != "ok", code == sqlitelib.SQLITE_CORRUPT, code == sqlitelib.SQLITE_NOTADB:
+		return errors.New(`the file is damaged, or is not a SQLite database: check the path, or restore the file as docs/stores.md ` +
+			`says under "After restoring a backup"; starting again on an empty one can repeat IDs`)
+	case err != nil:
+		return fmt.Errorf("cannot open the file for writing: %w", err)
+	}
+	return nil
+}
+
+// retryWhileBusy is needed because SQLite does not wait for a lock when several
+// processes switch a new file to WAL at once.
+func retryWhileBusy(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	for {
-		_, err := db.ExecContext(ctx, "PRAGMA journal_mode=WAL")
-		var failure *sqlite.Error
-		if !errors.As(err, &failure) || failure.Code()&0xff != sqlitelib.SQLITE_BUSY {
-			return err
-		}
-		if pause.For(ctx, time.Millisecond+rand.N(20*time.Millisecond)) != nil {
+		err := work(ctx)
+		if sqliteCode(err) != sqlitelib.SQLITE_BUSY || pause.For(ctx, time.Millisecond+rand.N(20*time.Millisecond)) != nil {
 			return err
 		}
 	}
+}
+
+// sqliteCode returns the primary result code in err, or 0.
+func sqliteCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff
+	}
+	return 0
 }
