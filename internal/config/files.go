@@ -21,6 +21,9 @@ const (
 // readText reads a small text file as UTF-8.
 func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
+	if err != nil && strings.Contains(path, "://") { // not quoted, since it may hold a password
+		return nil, errors.New("want the path of a file, not a URL; a store's URL goes in --store")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -38,3 +38,9 @@ func TestTheTwoTokensMustDiffer(t *testing.T) {
 	given{args: words("--token", "hunter2", "--admin-token-file", writeFile(t, "token", "hunter2\n"))}.refused(t, "--admin-token-file", "the same")
 	given{args: words("--token", "hunter2", "--admin-token", "hunter3")}.must(t)
 }
+
+func TestAURLInPlaceOfAFileIsNotShown(t *testing.T) {
+	for _, flag := range []string{"--config", "--token-file"} {
+		given{args: words(flag, "mysql://leaf:hunter2@db/leaf")}.refused(t, flag, "--store")
+	}
+}
