@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -97,7 +98,7 @@ func scanFile(cmd *cobra.Command, path, column string, each func(uint64) error) 
 	} else {
 		file, err := os.Open(path)
 		if err != nil {
-			return idscan.Summary{}, err
+			return idscan.Summary{}, errors.Unwrap(err) // the caller names the file
 		}
 		defer file.Close()
 		defer context.AfterFunc(cmd.Context(), func() { file.Close() })() // Ctrl-C ends the read

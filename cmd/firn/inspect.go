@@ -62,9 +62,13 @@ standard input: one ID a line, or a column of CSV, TSV, JSON, or mysql or psql o
 func inspectArguments(args []string, each func(id uint64) error) error {
 	ids := make([]uint64, len(args))
 	for i, arg := range args {
-		var err error
 		// An ID copied from JSON or a list brings its quotes or its comma along.
-		if ids[i], err = service.ParseAnyID(strings.Trim(arg, " \t\r\n\"',")); err != nil {
+		arg = strings.Trim(arg, " \t\r\n\"',")
+		err := idscan.CheckRounded([]byte(arg))
+		if err != nil {
+			return usageError{err}
+		}
+		if ids[i], err = service.ParseAnyID(arg); err != nil {
 			return err
 		}
 	}

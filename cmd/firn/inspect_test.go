@@ -21,6 +21,7 @@ func TestInspectDrawsTheFields(t *testing.T) {
 	says(t, "inspect 9223372036854775807", 0, "in the future")
 	says(t, "inspect --layout discord 18446744073709551615", 0, "2154-05-15")
 	says(t, "inspect "+newYearID+" 1.5", 2, `"1.5"`)
+	says(t, "inspect 1.23457E+18", 2, "rounded by a spreadsheet")
 	if defaultStoreExists() {
 		t.Error("decoding created the default store")
 	}

@@ -39,7 +39,7 @@ func arguments(names ...string) cobra.PositionalArgs {
 		case len(args) == len(names):
 			return nil
 		case len(names) == 0:
-			return fmt.Errorf("'%s' takes only flags, but got %d other words", cmd.CommandPath(), len(args))
+			return fmt.Errorf("'%s' takes only flags, as in: %s", cmd.CommandPath(), cmd.UseLine())
 		}
 		return fmt.Errorf("'%s' takes %s, but got %d arguments", cmd.CommandPath(), strings.Join(names, " and "), len(args))
 	}

@@ -70,9 +70,17 @@ func isOrWasID(cell []byte) bool { return isID(cell) || floatCell.Match(cell) }
 // isNumeric reports a number of any kind, which no column has for a name.
 func isNumeric(cell []byte) bool { return numericCell.Match(cell) }
 
-func notAnID(cell []byte, lineNumber int) error {
+// CheckRounded refuses what floating point has left of an ID.
+func CheckRounded(cell []byte) error {
 	if floatCell.Match(cell) {
-		return fmt.Errorf("line %d: %.40s was rounded by a spreadsheet or another program, and its last digits are lost; %s", lineNumber, cell, exportAgain)
+		return fmt.Errorf("%.40s was rounded by a spreadsheet or another program, and its last digits are lost; %s", cell, exportAgain)
+	}
+	return nil
+}
+
+func notAnID(cell []byte, lineNumber int) error {
+	if err := CheckRounded(cell); err != nil {
+		return fmt.Errorf("line %d: %w", lineNumber, err)
 	}
 	return fmt.Errorf("line %d: %.60q is not an ID: want one number of digits only, up to %s; correct or delete the line",
 		lineNumber, cell, strconv.FormatUint(math.MaxUint64, 10))

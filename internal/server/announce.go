@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/firn/firn/internal/config"
+	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/server/service"
 )
 
@@ -20,6 +21,11 @@ func announce(options Options, svc *service.Service, listeners listeners) {
 		if l.id == service.HTTP {
 			addr = httpURL(cfg, addr)
 			writeExamples(&examples, cfg, addr)
+			if cfg.AdminToken != "" || config.IsLoopback(l.Addr().String()) {
+				fmt.Fprintf(&examples, "The dashboard is at %s/\n", addr)
+			} else {
+				examples.WriteString("The dashboard needs --admin-token, since this listener reaches beyond loopback.\n")
+			}
 		}
 		fmt.Fprintf(&banner, "  %-5s %s\n", l.id, addr)
 	}
@@ -34,16 +40,18 @@ func httpURL(cfg *config.Config, addr string) string {
 }
 
 func writeExamples(w *bytes.Buffer, cfg *config.Config, url string) {
-	curl := "curl"
+	heading, curl, create := "Try:\n", "curl", "firn keys create order"
 	if cfg.Token != "" {
-		curl = `curl -H "Authorization: Bearer $FIRN_TOKEN"`
+		heading, curl = "Try, with the token in FIRN_TOKEN:\n", `curl -H "Authorization: Bearer $FIRN_TOKEN"`
 	}
-	w.WriteString("Try:\n")
+	if cfg.Store != "" || cfg.SegmentStore != "" || cfg.Namespace != names.DefaultNamespace {
+		create += ", with this server's store and namespace"
+	}
+	w.WriteString(heading)
 	if cfg.Issues(config.Snowflake) {
 		fmt.Fprintf(w, "  %s '%s/v1/snowflake?count=3'\n", curl, url)
 	}
 	if cfg.Issues(config.Segment) {
-		fmt.Fprintf(w, "  %s %s/v1/segment/order    # after: firn keys create order\n", curl, url)
+		fmt.Fprintf(w, "  %s %s/v1/segment/order    # after: %s\n", curl, url, create)
 	}
-	fmt.Fprintf(w, "The dashboard is at %s/\n", url)
 }
