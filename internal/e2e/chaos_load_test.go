@@ -97,9 +97,19 @@ func (f *fleet) call(m *member, c *caller, count int, nextSpace func() string) {
 			err = fmt.Errorf("status %d: %s", status, &body)
 		}
 		if err != nil {
-			f.t.Errorf("server %d, %s: %v", m.Process.Pid, route, err)
+			f.t.Errorf("server %d (%s), %s: %v", m.Process.Pid, m.fate(), route, err)
 			return
 		}
+	}
+}
+
+// fate says how the process has ended, if it has or is just about to.
+func (m *member) fate() string {
+	select {
+	case <-m.exited:
+		return m.cmd.ProcessState.String()
+	case <-time.After(time.Second):
+		return "running"
 	}
 }
 
