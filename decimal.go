@@ -17,44 +17,42 @@ const (
 	eightZeros = 0x3030303030303030
 )
 
-func appendDecimal(dst []byte, id ID) []byte {
-	if id < 1e8 {
-		if id <= 0 {
-			return strconv.AppendInt(dst, int64(id), 10)
-		}
-		var text [8]byte
-		digits := spreadDigits(uint64(id))
-		binary.LittleEndian.PutUint64(text[:], digits|eightZeros)
-		return append(dst, text[bits.TrailingZeros64(digits)/8:]...)
-	}
-	head, last, words := uint64(id)/1e8, uint64(id)%1e8, 2
-	var middle uint64
-	if head >= 1e8 {
-		head, middle, words = head/1e8, head%1e8, 3
-	}
-	digits := spreadDigits(head)
-	zeros := bits.TrailingZeros64(digits) / 8
-	start, length := len(dst), 8*words-zeros
-	dst = slices.Grow(dst, length)[:start+length]
+// fourDigits has the text of 0000 to 9999.
+var fourDigits [1e4]uint32
 
-	// Each word overwrites what the shortened head left over.
-	text := dst[start:]
-	binary.LittleEndian.PutUint64(text, digits>>(8*zeros&63)|eightZeros)
-	if words == 3 {
-		binary.LittleEndian.PutUint64(text[length-16:], spreadDigits(middle)|eightZeros)
+func init() {
+	for n := range uint32(len(fourDigits)) {
+		fourDigits[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24 | eightZeros>>32
 	}
-	binary.LittleEndian.PutUint64(text[length-8:], spreadDigits(last)|eightZeros)
-	return dst
 }
 
-// spreadDigits halves n < 10^8 into two fours, four twos and eight digits,
-// dividing all the parts of a word at once by multiplying with a reciprocal.
-func spreadDigits(n uint64) uint64 {
-	n = n/1e4 | n%1e4<<32
-	hundreds := n * 10486 >> 20 & 0x0000007F_0000007F
-	n = hundreds | (n-hundreds*100)<<16
-	tens := n * 103 >> 10 & 0x000F_000F_000F_000F
-	return tens | (n-tens*10)<<8
+// eightDigits returns the text of n < 10^8.
+func eightDigits(n uint32) uint64 { return uint64(fourDigits[n/1e4]) | uint64(fourDigits[n%1e4])<<32 }
+
+// trimZeros drops the leading zeros of a text that is not all zeros.
+func trimZeros(text uint64) (trimmed uint64, length int) {
+	zeros := bits.TrailingZeros64(text^eightZeros) / 8
+	return text >> (8 * zeros & 63), 8 - zeros
+}
+
+// appendDecimal writes the leading digits as a whole word, whose spare bytes the next word overwrites.
+func appendDecimal(dst []byte, id ID) []byte {
+	if id < 1e8 {
+		return strconv.AppendInt(dst, int64(id), 10)
+	}
+	start, head, last := len(dst), uint64(id)/1e8, uint32(uint64(id)%1e8)
+	if head < 1e8 {
+		text, length := trimZeros(eightDigits(uint32(head)))
+		dst = slices.Grow(dst, length+8)[:start+length+8]
+		binary.LittleEndian.PutUint64(dst[start:], text)
+	} else {
+		text, length := trimZeros(uint64(fourDigits[head/1e8])<<32 | eightZeros>>32)
+		dst = slices.Grow(dst, length+16)[:start+length+16]
+		binary.LittleEndian.PutUint64(dst[start:], text)
+		binary.LittleEndian.PutUint64(dst[start+length:], eightDigits(uint32(head%1e8)))
+	}
+	binary.LittleEndian.PutUint64(dst[len(dst)-8:], eightDigits(last))
+	return dst
 }
 
 func parseDecimal[T string | []byte](text T) (ID, error) {

@@ -7,11 +7,10 @@ import (
 	"testing"
 )
 
-// The reciprocals work on each half of a word alone, so this covers every input.
-func TestSpreadDigits(t *testing.T) {
+func TestEveryFourDigitsInEachHalf(t *testing.T) {
 	for half := range uint64(10_000) {
 		for _, n := range []uint64{half, half * 1e4, half*1e4 + 9999, 9999*1e4 + half} {
-			text := binary.LittleEndian.AppendUint64(nil, spreadDigits(n)|eightZeros)
+			text := binary.LittleEndian.AppendUint64(nil, eightDigits(uint32(n)))
 			if back, err := parseDecimal(text); string(text) != fmt.Sprintf("%08d", n) || err != nil || back != ID(n) {
 				t.Fatalf("%d is written %q and read as %d, %v", n, text, back, err)
 			}
