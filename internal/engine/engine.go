@@ -1,5 +1,5 @@
 // Package engine issues snowflake IDs between a floor and a ceiling. It does no
-// I/O and starts no goroutine; packages snowflake and lease tell it what it may use.
+// I/O and keeps no goroutine; packages snowflake and lease tell it what it may use.
 //
 // Its invariants:
 //
@@ -65,7 +65,8 @@ type Engine struct {
 	scratch   []int64
 	spare     []tick
 	busyUntil int64
-	issued    uint64 // from sealed ticks
+	endTimer  *time.Timer // see watchEnd
+	issued    uint64      // from sealed ticks
 	closed    bool
 }
 

@@ -27,12 +27,31 @@ func (e *Engine) stamp() uint64 {
 // TryNext is the fast path: an ID from the open tick, or 0 if it is over or full.
 func (e *Engine) TryNext() firn.ID {
 	t := e.open.Load()
-	if e.stamp()-t.began < t.lasts.Load() {
-		if slot := t.next.Add(1) - 1; slot < t.limit {
-			return t.id(slot)
+	var slot uint64
+	if t.crowded {
+		expected, now := t.next.Load(), t.began
+		if expected%crowdedStride == 0 {
+			now = e.cycles()
 		}
+		if now-t.began >= t.lasts.Load() {
+			return 0
+		}
+		if slot = t.next.Add(1) - 1; slot != expected && slot%2 == 1 {
+			standBack()
+		}
+	} else {
+		if e.stamp()-t.began >= t.lasts.Load() {
+			return 0
+		}
+		slot = t.next.Add(1) - 1
 	}
-	return 0
+	switch {
+	case slot >= t.limit:
+		return 0
+	case t.seqShift == 0: // spares the usual layouts a call
+		return firn.ID(t.timeBits | t.lanes[slot>>(t.seqBits&63)].bits | slot&t.seqMask)
+	}
+	return t.id(slot)
 }
 
 // Next returns an ID, waiting for a tick if it must.

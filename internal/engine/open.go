@@ -43,6 +43,7 @@ func (e *Engine) reserve(n uint64) (run, pause, error) {
 		if r := open.take(n); !r.empty() {
 			if age := stamp - open.began; int64(age) >= 0 { // unless the counter went back
 				open.lasts.Store(age + e.stampsLeft(index))
+				e.watchEnd(open)
 			}
 			return r, pause{}, nil
 		}
@@ -88,12 +89,14 @@ func (e *Engine) openTick(index int64, stamp, n uint64) run {
 	if t.id(t.first) == 0 {
 		t.first++
 	}
+	t.crowded = e.cycles != nil && index == last.index+1 && used >= crowdedPerMs*uint64(e.shape.TickMs)
 	t.next.Store(t.first)
 	t.began = stamp
 	t.lasts.Store(e.stampsLeft(index))
 
 	r := t.take(n)
 	e.open.Store(t)
+	e.watchEnd(t)
 	return r
 }
 

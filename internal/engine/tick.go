@@ -34,6 +34,7 @@ type tick struct {
 	timeBits, seqMask uint64
 	lanes             []lane
 	seqBits, seqShift uint8
+	crowded           bool // see crowded.go
 	index             int64
 }
 

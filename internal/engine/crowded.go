@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/firn/firn/internal/clock"
+)
+
+// A tick is crowded if the one just before it gave IDs at twice what a single
+// default worker can. At such rates the cycle counter, and moving the slot counter
+// between cores, are nearly all the cost, so TryNext saves on both. Neither
+// saving touches uniqueness.
+const (
+	crowdedPerMs = 8192
+
+	// In a crowded tick only every eighth call asks whether it is still running.
+	crowdedStride = 8
+
+	// endSlack lets a crowd that is still there open the next tick before the timer fires.
+	endSlack = 200 * time.Microsecond
+
+	standBackCycles = 16_000 // 4 to 8 µs
+)
+
+// watchEnd ends a crowded tick by timer. If the crowd leaves, the seven calls
+// that do not look at the clock could otherwise come at any later time.
+func (e *Engine) watchEnd(t *tick) {
+	if !t.crowded {
+		return
+	}
+	left := e.time.waitFor(e.startOf(t.index+1)) + endSlack
+	if e.endTimer == nil {
+		// Hitting a later tick only sends one caller to the slow path.
+		e.endTimer = time.AfterFunc(left, func() { e.open.Load().lasts.Store(0) })
+		return
+	}
+	e.endTimer.Reset(left)
+}
+
+// standBack is for one of two cores that have just collided, so that the other
+// has the slot counter's cache line to itself for a while.
+func standBack() {
+	for start := clock.Cycles(); ; {
+		if spun := clock.Cycles() - start; spun == 0 || spun >= standBackCycles { // a stuck counter ends it too
+			return
+		}
+	}
+}
