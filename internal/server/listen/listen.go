@@ -75,7 +75,7 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 			return nil, err
 		}
 		if l.open.Add(1) <= int64(l.options.MaxConnections) {
-			return &countedConn{Conn: conn, listener: l}, nil
+			return &countedConn{Conn: withRawCalls(conn), listener: l}, nil
 		}
 		l.open.Add(-1)
 		l.refuse(conn)
