@@ -15,10 +15,10 @@ type cursor struct {
 	// quiet is the offset up to which callers need not think about the next range. It is at most Count.
 	quiet atomic.Int64
 
-	// taken changes with every ID, so it has a cache line to itself.
-	_     [40]byte
+	// taken changes with every ID, so it has to itself the pair of cache lines that CPUs fetch together.
+	_     [104]byte
 	taken atomic.Int64
-	_     [56]byte
+	_     [120]byte
 }
 
 func (c *cursor) used() int64 { return min(c.taken.Load(), c.Count) }
