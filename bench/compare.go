@@ -11,13 +11,15 @@ import (
 )
 
 // loopTime is how long an in-process contender runs in each round.
-const loopTime = 200 * time.Millisecond
+const loopTime = 100 * time.Millisecond
 
 // A sample is one contender's figures in one round. Less is better in each.
 type sample struct {
 	ns     float64 // per operation
 	p99    float64 // ns, where the load generator reports it
-	allocs float64 // per operation, in process
+	allocs float64 // per operation, in process; -1 where not counted
+
+	clientBusy float64 // the share of one core that the load generator used
 }
 
 // A contender runs one round each time it is called.

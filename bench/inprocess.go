@@ -131,24 +131,24 @@ func burstCPU(l *lab) {
 		return &contender{name: name, measure: func() sample {
 			ticker := time.NewTicker(10 * time.Millisecond)
 			defer ticker.Stop()
-			before := cpuTime()
+			before := cpuTime(syscall.RUSAGE_SELF)
 			for range bursts {
 				<-ticker.C
 				loop(perBurst)
 			}
-			return sample{ns: float64(cpuTime()-before) / (bursts * perBurst), allocs: -1}
+			return sample{ns: float64(cpuTime(syscall.RUSAGE_SELF)-before) / (bursts * perBurst), allocs: -1}
 		}}
 	}
 	l.compare(comparison{path: "CPU per ID, 1 M/s in bursts, width 1", firn: inBursts("", l.leasedLoop(1)), peer: inBursts("bwmarrin", bwmarrinLoop(12)), atLeast: 2})
 
-	before := cpuTime()
+	before := cpuTime(syscall.RUSAGE_SELF)
 	time.Sleep(5 * time.Second)
-	l.observe("CPU of an idle leased generator, over 5 s", "only its renewals", "%s", formatNs(float64(cpuTime()-before)))
+	l.observe("CPU of an idle leased generator, over 5 s", "only its renewals", "%s", formatNs(float64(cpuTime(syscall.RUSAGE_SELF)-before)))
 }
 
-func cpuTime() time.Duration {
+func cpuTime(who int) time.Duration {
 	var usage syscall.Rusage
-	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	check(syscall.Getrusage(who, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firn/firn/lease"
 	"github.com/firn/firn/segment"
 	"github.com/firn/firn/store"
 )
@@ -15,7 +16,6 @@ import (
 // timestampAccuracy takes IDs while other goroutines keep every core busy. An
 // ID's time is the start of its tick, so up to one tick of distance is exact.
 func timestampAccuracy(l *lab) {
-	g := l.leased()
 	var done atomic.Bool
 	defer done.Store(true)
 	for range runtime.NumCPU() {
@@ -24,17 +24,41 @@ func timestampAccuracy(l *lab) {
 			}
 		}()
 	}
+	steady, wide := l.leased(), l.leased(lease.WithWidth(16))
 	var distances []time.Duration
-	for start := time.Now(); time.Since(start) < 5*time.Second; {
+	take := func(g *lease.Generator) {
 		before := time.Now()
 		id := must(g.NextID(l.ctx))
 		after, stamped := time.Now(), g.Layout().Decode(uint64(id)).Time
 		distances = append(distances, max(before.Sub(stamped), stamped.Sub(after), 0))
-		for time.Since(after) < 2*time.Microsecond { //nolint:revive // keeps ticks from filling, so each must end by the clock
+	}
+	report := func(what, target string) {
+		l.observe(what, target, "p99 %s, most %s, of %d IDs",
+			formatNs(float64(quantile(distances, 0.99))), formatNs(float64(quantile(distances, 1))), len(distances))
+		distances = nil
+	}
+	for start := time.Now(); time.Since(start) < 5*time.Second; {
+		take(steady)
+		spin(2 * time.Microsecond) // keeps ticks from filling, so each must end by the clock
+	}
+	report("an ID's time from the wall clock, all cores busy", "p99 within one tick (1 ms)")
+
+	// The worst case of a crowded tick: its crowd leaves, and the timer that ends it gets no core.
+	for range 200 {
+		for range 200_000 {
+			must(wide.NextID(l.ctx))
+		}
+		spin(5 * time.Millisecond)
+		for range 8 {
+			take(wide)
 		}
 	}
-	l.observe("an ID's time from the wall clock, all cores busy", "p99 within one tick (1 ms)", "p99 %s, most %s, of %d IDs",
-		formatNs(float64(quantile(distances, 0.99))), formatNs(float64(quantile(distances, 1))), len(distances))
+	report("the same for only the 8 IDs taken 5 ms after a flat-out burst at width 16", "")
+}
+
+func spin(d time.Duration) {
+	for start := time.Now(); time.Since(start) < d; { //nolint:revive // sleeping would free the core
+	}
 }
 
 // A slowStore takes 50 ms over every call, and counts the writes.

@@ -36,7 +36,7 @@ func main() {
 	only := flag.String("only", "", "run the sections that match this `regexp`: inprocess, cpu, batch, text, http, resp, grpc, accuracy, refill, start, memory, soak")
 	chart := flag.String("chart", "", "draw the comparisons into this SVG `file`")
 	peer := flag.String("peer", "", "serve as a peer on the address given as the argument; the benchmark calls itself this way")
-	flag.IntVar(&l.rounds, "rounds", 5, "rounds of each comparison")
+	flag.IntVar(&l.rounds, "rounds", 11, "rounds of each comparison")
 	flag.DurationVar(&l.soakFor, "soak", 10*time.Minute, "length of the soak")
 	flag.Parse()
 	if *peer != "" {

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"google.golang.org/grpc"
@@ -31,11 +32,11 @@ http {
 func (l *lab) wrk(name, url string) *contender {
 	get(url)
 	return &contender{name: name, measure: func() sample {
-		out := l.output("wrk", "-t1", "-c"+strconv.Itoa(connections), "-d2s", "--latency", url)
+		out := l.output("wrk", "-t1", "-c"+strconv.Itoa(connections), "-d1s", "--latency", url)
 		if strings.Contains(out, "Non-2xx") || strings.Contains(out, "Socket errors") {
 			panic(out)
 		}
-		p99 := must(time.ParseDuration(regexp.MustCompile(`99%\s+(\S+)`).FindStringSubmatch(out)[1]))
+		p99 := must(time.ParseDuration(regexp.MustCompile(`\s99%\s+(\S+)`).FindStringSubmatch(out)[1]))
 		return sample{ns: 1e9 / figure(`Requests/sec:\s*([\d.]+)`, out), p99: float64(p99), allocs: -1}
 	}}
 }
@@ -69,9 +70,11 @@ func (l *lab) serveRedis(args ...string) (address string) {
 func (l *lab) redisBenchmark(name, address string, pipeline, requests int) *contender {
 	host, port, _ := net.SplitHostPort(address)
 	return &contender{name: name, measure: func() sample {
+		before := cpuTime(syscall.RUSAGE_CHILDREN)
 		out := l.output("redis-benchmark", "-h", host, "-p", port, "-t", "incr", "--csv",
 			"-c", strconv.Itoa(connections), "-P", strconv.Itoa(pipeline), "-n", strconv.Itoa(requests))
-		return sample{ns: 1e9 / figure(`"INCR","([\d.]+)"`, out), allocs: -1}
+		ns := 1e9 / figure(`"INCR","([\d.]+)"`, out)
+		return sample{ns: ns, allocs: -1, clientBusy: float64(cpuTime(syscall.RUSAGE_CHILDREN)-before) / (ns * float64(requests))}
 	}}
 }
 
@@ -81,12 +84,17 @@ func respRows(l *lab) {
 	for _, load := range []struct {
 		path               string
 		pipeline, requests int
-	}{{"INCR", 1, 100_000}, {"INCR, -P 16", 16, 1_000_000}} {
+	}{{"INCR", 1, 50_000}, {"INCR, -P 16", 16, 600_000}} {
 		ours := l.redisBenchmark("", server.resp, load.pipeline, load.requests)
 		l.compare(
 			comparison{path: load.path, firn: ours, peer: l.redisBenchmark("Redis, appendfsync always", durable, load.pipeline, load.requests), atLeast: 1.3},
 			comparison{path: load.path, firn: ours, peer: l.redisBenchmark("Redis, no persistence", volatile, load.pipeline, load.requests), atLeast: 0.95},
 		)
+		var busy []float64
+		for _, s := range ours.samples {
+			busy = append(busy, s.clientBusy)
+		}
+		l.observe("redis-benchmark's own use of its one core, against Firn: "+load.path, "", "%.0f%%", 100*median(busy))
 	}
 }
 
