@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+	"unsafe"
 )
 
 // Decimal text is most of the cost of serving a batch, so it is written and read
@@ -53,6 +54,20 @@ func appendDecimal(dst []byte, id ID) []byte {
 	}
 	binary.LittleEndian.PutUint64(dst[len(dst)-8:], eightDigits(last))
 	return dst
+}
+
+// decimalString writes a snowflake-sized ID straight into the string's memory, zeros in front.
+func decimalString(id ID) string {
+	if id < 1e16 {
+		return strconv.FormatInt(int64(id), 10)
+	}
+	text, n := new([20]byte), uint64(id)
+	head := fourDigits[n/1e16]
+	binary.LittleEndian.PutUint32(text[:], head)
+	binary.LittleEndian.PutUint64(text[4:], eightDigits(uint32(n%1e16/1e8)))
+	binary.LittleEndian.PutUint64(text[12:], eightDigits(uint32(n%1e8)))
+	zeros := bits.TrailingZeros32(head^eightZeros>>32) / 8
+	return unsafe.String(&text[zeros], len(text)-zeros)
 }
 
 func parseDecimal[T string | []byte](text T) (ID, error) {

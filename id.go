@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"unsafe"
 )
 
 // An ID is a unique number from 1 to 2^63-1. Firn never issues 0, so the zero
@@ -20,10 +19,7 @@ type ID int64
 func ParseID(s string) (ID, error) { return parseDecimal(s) }
 
 // String returns the ID in decimal.
-func (id ID) String() string {
-	text := appendDecimal(make([]byte, 0, maxDigits), id)
-	return unsafe.String(&text[0], len(text)) // saves a copy; nothing else refers to text
-}
+func (id ID) String() string { return decimalString(id) }
 
 // AppendText appends the ID in decimal. It never fails.
 func (id ID) AppendText(dst []byte) ([]byte, error) {
