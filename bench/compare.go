@@ -86,6 +86,10 @@ func quantile[T cmp.Ordered](values []T, q float64) T {
 
 // looping makes a contender of a function that does n operations, run by several goroutines at once.
 func looping(name string, goroutines int, loop func(n int)) *contender {
+	return loopingFor(loopTime, name, goroutines, loop)
+}
+
+func loopingFor(roundTime time.Duration, name string, goroutines int, loop func(n int)) *contender {
 	run := func(each int) sample {
 		var before, after runtime.MemStats
 		var wg sync.WaitGroup
@@ -103,8 +107,8 @@ func looping(name string, goroutines int, loop func(n int)) *contender {
 	// Finding the count is also the warm-up.
 	count := sync.OnceValue(func() int {
 		for each := 8; ; each *= 4 {
-			if took := run(each).ns * float64(each*goroutines); took > float64(loopTime/8) {
-				return int(float64(each)*float64(loopTime)/took) + 1
+			if took := run(each).ns * float64(each*goroutines); took > float64(roundTime/8) {
+				return int(float64(each)*float64(roundTime)/took) + 1
 			}
 		}
 	})

@@ -103,7 +103,7 @@ func inProcess(l *lab) {
 		run := func(name string, loop func(int)) *contender { return looping(name, goroutines, loop) }
 		wide := run("", wideLoop)
 		rows := []comparison{
-			{path: path("width 1"), firn: run("", narrowLoop), atLeast: 0.98,
+			{path: path("width 1"), firn: loopingFor(time.Second, "", goroutines, narrowLoop), atLeast: 0.98,
 				peer: &contender{name: "the layout's 4.096 M/s", measure: func() sample { return capacity }}},
 			{path: path("width 16"), firn: wide, peer: run("bwmarrin", bwmarrinLoop(12)), atLeast: 10},
 			{path: path("width 16"), firn: wide, peer: run("bwmarrin, 16 sequence bits", bwmarrinLoop(16)), atLeast: 2},

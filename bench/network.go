@@ -102,19 +102,12 @@ func (l *lab) grpcCaller(name, address string) *contender {
 	conn := must(grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials())))
 	l.atSectionEnd(func() { check(conn.Close()) })
 	service := firnpb.NewIDServiceClient(conn)
-	calls := looping(name, connections, func(n int) {
+	calls := loopingFor(time.Second/2, name, connections, func(n int) {
 		for range n {
 			must(service.Snowflake(l.ctx, &firnpb.SnowflakeRequest{}))
 		}
 	})
-	return &contender{name: name, measure: func() sample {
-		const loops = 5 // one is too short to be steady across two processes
-		total := sample{allocs: -1}
-		for range loops {
-			total.ns += calls.measure().ns / loops
-		}
-		return total
-	}}
+	return &contender{name: name, measure: func() sample { return sample{ns: calls.measure().ns, allocs: -1} }}
 }
 
 func grpcRows(l *lab) {
