@@ -3,6 +3,8 @@
 package main
 
 import (
+	"runtime"
+
 	bwmarrin "github.com/bwmarrin/snowflake"
 
 	"github.com/firn/firn"
@@ -88,4 +90,5 @@ func textForms(l *lab) {
 				}
 			})},
 	)
+	runtime.KeepAlive([]any{sinkBytes, sinkString})
 }
