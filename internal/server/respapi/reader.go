@@ -52,6 +52,9 @@ func newReader(in io.Reader) *reader {
 // read returns a command's arguments, which last until the next read. An empty
 // command, such as a blank line, has none. It allocates only to grow its buffers.
 func (r *reader) read() ([][]byte, error) {
+	if r.readBuffered() {
+		return r.args, nil
+	}
 	r.args, r.data = r.args[:0], r.data[:0]
 	line, err := r.line()
 	if err != nil {
@@ -66,6 +69,38 @@ func (r *reader) read() ([][]byte, error) {
 		return nil, err
 	}
 	return r.args, nil
+}
+
+// readBuffered takes a well-formed array that has arrived whole, without
+// copying. Anything else, every error included, it leaves unread.
+func (r *reader) readBuffered() bool {
+	buffered, _ := r.in.Peek(r.in.Buffered())
+	count, rest := shortHeader(buffered, '*')
+	if count < 0 || count > maxArgs {
+		return false
+	}
+	for r.args = r.args[:0]; len(r.args) < count; {
+		var size int
+		size, rest = shortHeader(rest, '$')
+		if size < 0 || len(rest) < size+2 || string(rest[size:size+2]) != "\r\n" {
+			return false
+		}
+		r.args, rest = append(r.args, rest[:size]), rest[size+2:]
+	}
+	_, _ = r.in.Discard(len(buffered) - len(rest))
+	return true
+}
+
+// shortHeader reads kind, one to three digits and CRLF, or returns -1.
+func shortHeader(b []byte, kind byte) (n int, rest []byte) {
+	end := 1
+	for ; end < min(len(b), 4) && b[end]-'0' <= 9; end++ {
+		n = n*10 + int(b[end]-'0')
+	}
+	if end == 1 || len(b) < end+2 || b[0] != kind || b[end] != '\r' || b[end+1] != '\n' {
+		return -1, nil
+	}
+	return n, b[end+2:]
 }
 
 // line returns the input up to and including the next newline.

@@ -90,6 +90,7 @@ func TestReaderRefuses(t *testing.T) {
 
 func FuzzReader(f *testing.F) {
 	for _, seed := range []string{
+		strings.Repeat(encode("INCR", "order"), 2) + encode("ECHO", "") + "*1\r\n$2\r\nabc\r\n",
 		encode("INCRBY", "order", "10") + "PING\r\n", "INCR \"a\\tb\" 'c'\n", "*1\r\n$-1\r\n", "GET / HTTP/1.1\r\n", "*0\r\n\n",
 	} {
 		f.Add([]byte(seed))
