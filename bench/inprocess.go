@@ -109,7 +109,7 @@ func inProcess(l *lab) {
 			{path: path("width 16"), firn: wide, peer: run("bwmarrin, 16 sequence bits", bwmarrinLoop(16)), atLeast: 2},
 			{path: path("width 16"), firn: wide, peer: run("Firn without a store", func(n int) {
 				for range n {
-					storeless.Next()
+					must(storeless.NextID(l.ctx))
 				}
 			})},
 		}
