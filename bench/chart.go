@@ -11,7 +11,7 @@ import (
 
 // drawChart draws each ratio as a bar from 1, on a logarithmic scale, with a tick at its target.
 func drawChart(results []result) []byte {
-	const width, rowHeight, top, labelEnd, one, perDoubling = 1000, 18, 52, 520, 650, 62
+	const width, rowHeight, top, labelEnd, one, perDoubling = 1030, 18, 52, 520, 650, 62
 	x := func(ratio float64) float64 { return one + perDoubling*math.Log2(min(max(ratio, 0.25), 32)) }
 	height := top + rowHeight*len(results) + 10
 
