@@ -13,8 +13,6 @@ const (
 	// maxCrowded bounds the ticks that are counted one by one. A tick needs
 	// about a quarter of its capacity in rows to become one.
 	maxCrowded = 1 << 20
-
-	maxSpread = 1024
 )
 
 // slots hands out one worker's IDs for ticks that come in any order, in bounded memory.
@@ -38,11 +36,8 @@ type slots struct {
 func newSlots(shape engine.Shape, worker int64, crowded map[int64]int64) *slots {
 	s := &slots{
 		shape: shape, worker: worker,
-		cells: make([]uint16, 1<<cellBits), shared: min(shape.PerTick()/2, 1<<15), spread: 1,
+		cells: make([]uint16, 1<<cellBits), shared: min(shape.PerTick()/2, 1<<15), spread: uint64(shape.Spread()),
 		crowded: make(map[int64]int64, len(crowded)), spills: map[int64]int64{},
-	}
-	if shape.SeqShift == 0 {
-		s.spread = uint64(max(1, min(shape.PerTick()/4, maxSpread)))
 	}
 	for tick := range crowded {
 		s.crowded[tick] = 0

@@ -50,6 +50,14 @@ func (s Shape) Workers() int64 { return 1 << (s.TimeShift - s.SeqBits) }
 // PerTick returns how many IDs one worker has in one tick.
 func (s Shape) PerTick() int64 { return 1 << s.SeqBits }
 
+// Spread returns how many sequences a set-aside worker's quiet tick may start at, so that id % n is even.
+func (s Shape) Spread() int64 {
+	if s.SeqShift != 0 {
+		return 1
+	}
+	return max(1, min(s.PerTick()/4, 1024))
+}
+
 // TickAt returns the tick that holds a Unix millisecond, or -1 before the epoch.
 func (s Shape) TickAt(unixMs int64) int64 {
 	if unixMs < s.EpochMs {

@@ -28,9 +28,6 @@ const (
 	Postgres Dialect = "postgres"
 )
 
-// maxSpread bounds the sequences that a quiet tick skips so that id % n is even.
-const maxSpread = 1024
-
 //go:embed *.sql.tmpl
 var files embed.FS
 
@@ -50,7 +47,6 @@ type values struct {
 	engine.Shape
 	Token      string // tells this script from every other
 	WorkerBits uint64 // the ID of tick 0 and sequence 0
-	Spread     int64
 	PastEnd    uint64 // stands for every time from the layout's end on
 }
 
@@ -58,12 +54,9 @@ type values struct {
 func Script(dialect Dialect, w Worker) (string, error) {
 	shape := engine.ShapeOf(w.Layout.Epoch(), w.Layout.Tick(), w.Layout.Fields())
 	v := values{
-		Worker: w, Shape: shape, Token: rand.Text(), Spread: 1,
+		Worker: w, Shape: shape, Token: rand.Text(),
 		WorkerBits: shape.Compose(0, w.Number, 0),
 		PastEnd:    min(shape.Compose(shape.Ticks, 0, 0), math.MaxInt64),
-	}
-	if shape.SeqShift == 0 {
-		v.Spread = max(1, min(shape.PerTick()/4, maxSpread))
 	}
 	var script strings.Builder
 	if err := templates.ExecuteTemplate(&script, string(dialect)+".sql.tmpl", v); err != nil {
