@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 )
 
 // A Proxy stands for the network between a client and a server on loopback.
@@ -17,7 +16,6 @@ type Proxy struct {
 
 	mu    sync.Mutex
 	fault fault
-	delay time.Duration
 	links map[*link]struct{}
 }
 
@@ -85,18 +83,11 @@ func (p *Proxy) Blackhole() {
 	}
 }
 
-// Delay holds back each piece of data by d, in each direction, until Heal.
-func (p *Proxy) Delay(d time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.delay = d
-}
-
 // Heal ends every fault.
 func (p *Proxy) Heal() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.fault, p.delay = healthy, 0
+	p.fault = healthy
 }
 
 // Connections counts the client connections that are open.
@@ -123,7 +114,7 @@ func (p *Proxy) serve(client net.Conn) {
 
 	p.pumps.Go(func() {
 		p.pump(l, client, server)
-		if dead, _ := p.state(l); !dead {
+		if !p.isDead(l) {
 			client.Close()
 		}
 	})
@@ -142,21 +133,19 @@ func (p *Proxy) pump(l *link, to, from net.Conn) {
 		if err != nil {
 			return
 		}
-		dead, delay := p.state(l)
-		if dead {
+		if p.isDead(l) {
 			continue
 		}
-		time.Sleep(delay)
 		if _, err := to.Write(buf[:n]); err != nil {
 			return
 		}
 	}
 }
 
-func (p *Proxy) state(l *link) (dead bool, delay time.Duration) {
+func (p *Proxy) isDead(l *link) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return l.dead, p.delay
+	return l.dead
 }
 
 func (l *link) reset() {
