@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/seeded"
+	"github.com/firn/firn/internal/testing/seeded"
 )
 
 func TestJSONInput(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firn/firn/internal/storeurl"
+	"github.com/firn/firn/internal/app/storeurl"
 	"github.com/firn/firn/lease"
 	"github.com/firn/firn/segment"
 	"github.com/firn/firn/store"

@@ -14,9 +14,9 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/client"
+	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/firnpb"
-	"github.com/firn/firn/internal/server/rpctest"
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/testing/rpctest"
 )
 
 // A faultyServer fails its first calls in a given way, and then issues the number of the call.

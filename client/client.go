@@ -57,7 +57,7 @@ func newClient(opts []Option) (_ *Client, err error) {
 	if c.settings, err = applyOptions(opts); err != nil {
 		return nil, err
 	}
-	c.local, err = segment.New(nil, segment.WithLogger(c.settings.logger), func(s *ledger.Settings) { s.Ledger = remoteLedger{c} })
+	c.local, err = segment.New(nil, segment.WithLogger(c.settings.logger), ledger.Use(remoteLedger{c}))
 	if err != nil {
 		return nil, err
 	}

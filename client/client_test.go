@@ -13,9 +13,9 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/client"
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/server/rpctest"
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/testing/rpctest"
 )
 
 func localKey(t testing.TB, c *client.Client, name string) firn.Source {

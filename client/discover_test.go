@@ -5,8 +5,8 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/client"
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/server/rpctest"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/testing/rpctest"
 	"github.com/firn/firn/lease"
 )
 

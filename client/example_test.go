@@ -7,10 +7,11 @@ import (
 	"net"
 
 	"github.com/firn/firn/client"
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/server/grpcapi"
-	"github.com/firn/firn/internal/server/rpctest"
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server/grpcapi"
+	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/testing/rpctest"
 	"github.com/firn/firn/segment"
 	"github.com/firn/firn/store"
 )
@@ -72,7 +73,7 @@ func exampleServer() (address string, st store.Store, stop func()) {
 	}
 	address, st = listener.Addr().String(), new(store.Memory)
 	svc, err := service.Open(context.Background(), service.Options{
-		Config: &config.Config{Namespace: "default"}, Stores: service.Stores{Workers: st, Keys: st}, Address: address, Logger: rpctest.Quiet,
+		Stores: &stores.Set{Config: &config.Config{Namespace: "default"}, Logger: rpctest.Quiet, Workers: st, Keys: st}, Address: address,
 	})
 	if err != nil {
 		log.Fatal(err)

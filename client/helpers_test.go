@@ -7,10 +7,10 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/client"
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/server/grpcapi"
-	"github.com/firn/firn/internal/server/rpctest"
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server/grpcapi"
+	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/testing/rpctest"
 	"github.com/firn/firn/snowflake"
 )
 

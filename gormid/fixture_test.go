@@ -12,7 +12,7 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/gormid"
-	"github.com/firn/firn/internal/testserver"
+	"github.com/firn/firn/internal/testing/testserver"
 )
 
 // firstID is odd and above 2^53, so a trip through a float would change it.

@@ -12,7 +12,7 @@ const endWarningEvery = 24 * time.Hour
 // alarms is what has been logged, so that each change is logged once.
 type alarms struct {
 	troubled, stopped, disputed bool
-	clockSteps                  uint64
+	clockJumps                  uint64
 	endWarnedMs                 int64
 }
 
@@ -21,7 +21,7 @@ func (k *keeper) raiseAlarms(trouble error) {
 	status, was := k.engine.Status(), k.alarms
 	now := alarms{
 		troubled: trouble != nil, stopped: errors.Is(status.Err, engine.ErrCeiling), disputed: status.Disputed,
-		clockSteps: status.ClockSteps, endWarnedMs: was.endWarnedMs,
+		clockJumps: status.ClockSteps, endWarnedMs: was.endWarnedMs,
 	}
 	log := k.Logger.With("namespace", k.Namespace)
 	switch {
@@ -35,7 +35,7 @@ func (k *keeper) raiseAlarms(trouble error) {
 	if now.disputed && !was.disputed {
 		log.Error("the wall clock jumped and the store's clock does not agree; keeping to monotonic time")
 	}
-	if now.clockSteps != was.clockSteps {
+	if now.clockJumps != was.clockJumps {
 		log.Warn("the wall clock jumped", "lead", status.ClockLead.Round(time.Millisecond))
 	}
 	if status.EndsSoon && status.NowMs-was.endWarnedMs >= endWarningEvery.Milliseconds() {

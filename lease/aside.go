@@ -23,7 +23,7 @@ func SetAside(ctx context.Context, st store.Store, user string, opts ...Option) 
 		return 0, layout, err
 	}
 	var n *namespace
-	err = adopting(func() error {
+	err = againIfLayoutRaced(func() error {
 		if n, err = openNamespace(ctx, st, settings); err != nil {
 			return err
 		}

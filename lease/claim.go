@@ -16,7 +16,7 @@ import (
 
 const (
 	// fewChoices is how many of the lowest free numbers a claim picks from. It
-	// grows with each conflict, so that a crowd that starts at once spreads out.
+	// grows with each conflict, so that processes that start at once spread out.
 	fewChoices    = 4
 	choicesGrowth = 8
 	mostChoices   = 1024

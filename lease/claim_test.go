@@ -21,25 +21,25 @@ import (
 var onlyWorkerZero = lease.WithWorkers(0, 0)
 
 // All of these have one host name and PID.
-func TestCrowdGetsDifferentWorkers(t *testing.T) {
+func TestManyAtOnceGetDifferentWorkers(t *testing.T) {
 	inWorld(t, func(w *world) {
 		var wg sync.WaitGroup
-		crowd := make([]*process, 200)
-		for i := range crowd {
-			crowd[i] = w.process()
+		all := make([]*process, 200)
+		for i := range all {
+			all[i] = w.process()
 			wg.Go(func() {
-				if err := crowd[i].start(lease.WithWorkers(0, 199)); err != nil {
+				if err := all[i].start(lease.WithWorkers(0, 199)); err != nil {
 					w.Error(err)
 				}
 			})
 		}
 		wg.Wait()
 		workers := map[int64]bool{}
-		for _, p := range crowd {
+		for _, p := range all {
 			workers[p.next().Worker] = true
 		}
-		if len(workers) != len(crowd) {
-			w.Errorf("%d workers for %d processes", len(workers), len(crowd))
+		if len(workers) != len(all) {
+			w.Errorf("%d workers for %d processes", len(workers), len(all))
 		}
 	})
 }

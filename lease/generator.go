@@ -56,7 +56,13 @@ func New(ctx context.Context, st store.Store, opts ...Option) (*Generator, error
 	})}, nil
 }
 
-// NextID implements [firn.Source].
+// NextID returns the next ID, as a rule from memory and at once.
+//
+// It waits for the next tick if this one is full, and for up to a second for a
+// renewal if the generator has reached its ceiling. It returns
+// [firn.ErrUnavailable] while the store has been away for longer than the window,
+// [firn.ErrExhausted] after the layout's end, [firn.ErrClosed] after Close, and
+// the context's error if that ends during a wait.
 func (g *Generator) NextID(ctx context.Context) (firn.ID, error) {
 	if id := g.engine.TryNext(); id != 0 {
 		return id, nil
@@ -72,7 +78,8 @@ func (g *Generator) nextSlowly(ctx context.Context) (id firn.ID, err error) {
 	return id, err
 }
 
-// AppendIDs implements [firn.Source].
+// AppendIDs appends n rising IDs, 0 to [firn.MaxBatch], to dst. It waits for as
+// many ticks as they need, and fails as [Generator.NextID] does. On error it returns dst unchanged.
 func (g *Generator) AppendIDs(ctx context.Context, dst []firn.ID, n int) (ids []firn.ID, err error) {
 	err = g.underCeiling(ctx, func() error {
 		ids, err = g.engine.Append(ctx, dst, n, nil)

@@ -80,7 +80,7 @@ func newKeeper(n *namespace) (*keeper, error) {
 func startKeeper(ctx context.Context, st store.Store, settings leaseopt.Settings) (k *keeper, err error) {
 	giveUp := settings.Clock.Monotonic() + maxBusyWait
 	for {
-		err = adopting(func() error {
+		err = againIfLayoutRaced(func() error {
 			n, err := openNamespace(ctx, st, settings)
 			if err != nil {
 				return err
@@ -90,7 +90,7 @@ func startKeeper(ctx context.Context, st store.Store, settings leaseopt.Settings
 			}
 			return k.start(ctx)
 		})
-		// A crowd that starts at once can keep a healthy store busy past one call's deadline.
+		// Many processes that start at once can keep a healthy store busy past one call's deadline.
 		if !errors.Is(err, context.DeadlineExceeded) || settings.Clock.Monotonic() >= giveUp ||
 			sleep(ctx, settings.Clock, minRoundGap) != nil {
 			return k, err

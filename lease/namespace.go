@@ -25,9 +25,9 @@ const (
 	// callTimeout lets a hung call fail, and be retried, within the shortest window.
 	callTimeout = 3 * time.Second
 
-	// A conflict that a fresh read does not explain is tried this often, a growing pause apart.
+	// A conflict that a fresh read does not explain is tried this often, a growing delay apart.
 	conflictTries = 4
-	conflictPause = 20 * time.Millisecond
+	conflictDelay = 20 * time.Millisecond
 )
 
 // A namespace is one ID space's records in a store, seen through some settings.
@@ -61,9 +61,9 @@ func openNamespace(ctx context.Context, st store.Store, settings leaseopt.Settin
 	return n, err
 }
 
-// adopting runs an operation that opens the namespace, and runs it again if it
-// lost the race to record the layout: the second run sees the winner's.
-func adopting(operation func() error) error {
+// againIfLayoutRaced runs an operation that opens the namespace. If another process
+// recorded a layout meanwhile, it runs the operation once more, which then adopts that one.
+func againIfLayoutRaced(operation func() error) error {
 	if err := operation(); !errors.Is(err, firn.ErrMismatch) {
 		return err
 	}
@@ -114,7 +114,7 @@ func (n *namespace) retryConflicts(ctx context.Context, readAndWrite func() erro
 		if !errors.Is(err, store.ErrConflict) || try == conflictTries {
 			return err
 		}
-		if err := sleep(ctx, n.Clock, conflictPause<<(try-1)); err != nil {
+		if err := sleep(ctx, n.Clock, conflictDelay<<(try-1)); err != nil {
 			return err
 		}
 	}

@@ -24,46 +24,48 @@ const (
 )
 
 // An Option changes what [New], [List] or [SetAside] does.
-type Option func(*leaseopt.Settings)
+type Option func(*settings)
+
+type settings = leaseopt.Settings
 
 // WithNamespace keeps this ID space apart from others in the same store. The default is "default".
-func WithNamespace(name string) Option { return func(s *leaseopt.Settings) { s.Namespace = name } }
+func WithNamespace(name string) Option { return func(s *settings) { s.Namespace = name } }
 
 // WithLayout names the layout. Without it the namespace's layout is adopted, and
 // a new namespace gets the default one. A namespace never changes its layout.
 func WithLayout(layout snowflake.Layout) Option {
-	return func(s *leaseopt.Settings) { s.Layout = &layout }
+	return func(s *settings) { s.Layout = &layout }
 }
 
 // WithRegion leases only within one value of the highest node field.
-func WithRegion(region int64) Option { return func(s *leaseopt.Settings) { s.Region = &region } }
+func WithRegion(region int64) Option { return func(s *settings) { s.Region = &region } }
 
 // WithWorkers leases only the flat worker numbers lo to hi, inclusive.
 func WithWorkers(lo, hi int64) Option {
-	return func(s *leaseopt.Settings) { s.Workers = &[2]int64{lo, hi} }
+	return func(s *settings) { s.Workers = &[2]int64{lo, hi} }
 }
 
 // WithWorker pins the generator to one number: the worker within the region if
 // [WithRegion] is given, or else the flat number. If its last holder did not
 // close, [New] watches it for some seconds to see whether that holder is alive.
-func WithWorker(worker int64) Option { return func(s *leaseopt.Settings) { s.Worker = &worker } }
+func WithWorker(worker int64) Option { return func(s *settings) { s.Worker = &worker } }
 
 // WithWidth holds n workers, up to 1024, for n times the IDs per tick.
-func WithWidth(n int) Option { return func(s *leaseopt.Settings) { s.Width = n } }
+func WithWidth(n int) Option { return func(s *settings) { s.Width = n } }
 
 // WithMaxWindow sets how far ahead an old generator reserves, from 5 seconds to
 // 24 hours; the default is 10 minutes. That is about the longest store outage it
 // outlasts, and how long its workers stay blocked after a crash.
-func WithMaxWindow(d time.Duration) Option { return func(s *leaseopt.Settings) { s.MaxWindow = d } }
+func WithMaxWindow(d time.Duration) Option { return func(s *settings) { s.MaxWindow = d } }
 
 // WithAddress publishes a gRPC address in the worker records, for clients to find.
-func WithAddress(address string) Option { return func(s *leaseopt.Settings) { s.Address = address } }
+func WithAddress(address string) Option { return func(s *settings) { s.Address = address } }
 
 // WithLogger replaces [slog.Default]. Trouble is logged as warnings and errors, routine at debug level.
-func WithLogger(logger *slog.Logger) Option { return func(s *leaseopt.Settings) { s.Logger = logger } }
+func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.Logger = logger } }
 
-func applyOptions(opts []Option) (leaseopt.Settings, error) {
-	s := leaseopt.Settings{
+func applyOptions(opts []Option) (settings, error) {
+	s := settings{
 		Namespace: names.DefaultNamespace,
 		Width:     1,
 		MaxWindow: defaultMaxWindow,
@@ -86,7 +88,7 @@ func applyOptions(opts []Option) (leaseopt.Settings, error) {
 }
 
 // allowedWorkers returns the flat numbers, inclusive, that the settings leave to choose from.
-func allowedWorkers(s leaseopt.Settings, layout snowflake.Layout) (lo, hi int64, err error) {
+func allowedWorkers(s settings, layout snowflake.Layout) (lo, hi int64, err error) {
 	outside := func(what string, first, last int64) error {
 		return fmt.Errorf("%w: %s is outside %d..%d in layout %s", firn.ErrInvalid, what, first, last, layout)
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/clock/clocktest"
+	"github.com/firn/firn/internal/testing/clocktest"
 	"github.com/firn/firn/lease"
 )
 

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/clock/clocktest"
 	"github.com/firn/firn/internal/leaseopt"
+	"github.com/firn/firn/internal/testing/clocktest"
 	"github.com/firn/firn/lease"
 	"github.com/firn/firn/snowflake"
 	"github.com/firn/firn/store"

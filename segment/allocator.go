@@ -54,9 +54,9 @@ type Allocator struct {
 	logger     *slog.Logger
 	noPrefetch bool
 
-	byName     sync.Map // string to *Key
-	finder     finder
-	fetchSlots chan struct{}
+	byName       sync.Map // string to *Key
+	finder       finder
+	fetchPermits chan struct{}
 
 	life    context.Context // ends at Close
 	endLife context.CancelFunc
@@ -103,10 +103,10 @@ func New(st store.Store, opts ...Option) (*Allocator, error) {
 		settings.Logger = slog.Default()
 	}
 	a := &Allocator{
-		ledger:     settings.Ledger,
-		logger:     settings.Logger,
-		noPrefetch: settings.NoPrefetch,
-		fetchSlots: make(chan struct{}, maxFetches),
+		ledger:       settings.Ledger,
+		logger:       settings.Logger,
+		noPrefetch:   settings.NoPrefetch,
+		fetchPermits: make(chan struct{}, maxFetches),
 	}
 	a.finder.init(a)
 	a.life, a.endLife = context.WithCancel(context.Background())

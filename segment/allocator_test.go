@@ -159,7 +159,7 @@ func TestClose(t *testing.T) {
 func TestIdleAllocatorDoesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		st := newStore()
-		a, err := segment.New(st, quiet)
+		a, err := segment.New(st, noLog)
 		check(t, err)
 		check(t, a.Create(t.Context(), "order", 1, 100))
 		k := orderKey(t, a)

@@ -12,8 +12,8 @@ import (
 type cursor struct {
 	ledger.Range
 
-	// quiet is the offset up to which callers need not think about the next range. It is at most Count.
-	quiet atomic.Int64
+	// A caller whose offset is above lookAheadAt checks whether the next range is due. It is at most Count.
+	lookAheadAt atomic.Int64
 
 	// taken changes with every ID, so it has to itself the pair of cache lines that CPUs fetch together.
 	_     [104]byte

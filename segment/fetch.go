@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/clock/pause"
+	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/ledger"
 )
 
@@ -20,14 +20,14 @@ const (
 	// fetchTimeout is half of maxWait, so a caller outlasts one dead connection.
 	fetchTimeout = maxWait / 2
 
-	// The pause after a failure doubles from firstPause to longestPause. After
-	// patientFailures in a row, about two seconds, callers stop waiting for retries.
-	firstPause      = 20 * time.Millisecond
-	longestPause    = 500 * time.Millisecond
-	patientFailures = 8
+	// The delay after a failure doubles from firstRetryDelay to longestRetryDelay. After
+	// failuresWaitedOut in a row, about two seconds, callers stop waiting for retries.
+	firstRetryDelay   = 20 * time.Millisecond
+	longestRetryDelay = 500 * time.Millisecond
+	failuresWaitedOut = 8
 
-	// answerPause spaces the store reads that the callers of a halted or spent key cause.
-	answerPause = 50 * time.Millisecond
+	// answerDelay spaces the store reads that the callers of a halted or spent key cause.
+	answerDelay = 50 * time.Millisecond
 )
 
 // fetchIfDue starts a reservation if one is needed, and sets the offset at which
@@ -35,7 +35,7 @@ const (
 // idle key costs nothing. The caller holds k.mu.
 func (k *Key) fetchIfDue() {
 	c := k.buffer.current.Load()
-	used, quiet := c.used(), c.Count
+	used, lookAheadAt := c.used(), c.Count
 	due := false
 	switch {
 	case k.closed || k.fetching:
@@ -43,14 +43,14 @@ func (k *Key) fetchIfDue() {
 		due = true
 	case k.alloc.noPrefetch || c.Count == 0 || len(k.buffer.ahead) > 0:
 	case used <= c.Count/prefetchDivisor:
-		quiet = c.Count / prefetchDivisor
+		lookAheadAt = c.Count / prefetchDivisor
 	case time.Now().Before(k.retryAt):
 		// Often enough for dozens of retries in what is left, seldom enough to cost nothing.
-		quiet = used + min((c.Count-used)/64, 1024)
+		lookAheadAt = used + min((c.Count-used)/64, 1024)
 	default:
 		due = true
 	}
-	c.quiet.Store(quiet)
+	c.lookAheadAt.Store(lookAheadAt)
 	if due {
 		k.fetching = true
 		delay := time.Until(k.retryAt)
@@ -61,11 +61,11 @@ func (k *Key) fetchIfDue() {
 // fetch makes one attempt to reserve a range.
 func (k *Key) fetch(delay time.Duration) {
 	life := k.alloc.life
-	if pause.For(life, delay) != nil {
+	if wait.For(life, delay) != nil {
 		return
 	}
 	select {
-	case k.alloc.fetchSlots <- struct{}{}:
+	case k.alloc.fetchPermits <- struct{}{}:
 	case <-life.Done():
 		return
 	}
@@ -77,7 +77,7 @@ func (k *Key) fetch(delay time.Duration) {
 	if req.Count > 0 {
 		grant, err = k.reserve(req)
 	}
-	<-k.alloc.fetchSlots
+	<-k.alloc.fetchPermits
 	if life.Err() != nil {
 		return
 	}
@@ -97,8 +97,8 @@ func (k *Key) fetch(delay time.Duration) {
 	k.logChange(before, after)
 }
 
-// plan sizes the reservation, and returns the pace that holds if it succeeds.
-// It asks for nothing if there is no prefetch and the callers have left.
+// plan returns the request for the next range, and the pace that holds if it is
+// granted. The count is 0 if prefetching is off and no caller waits any longer.
 func (k *Key) plan() (ledger.Request, pace) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -151,12 +151,12 @@ func (k *Key) settle(err error) {
 		k.buffer.drop()
 	}
 	if isAnswer(err) {
-		k.failures, k.retryAt = 0, time.Now().Add(answerPause)
+		k.failures, k.retryAt = 0, time.Now().Add(answerDelay)
 		k.failWaiters(err)
 		return
 	}
-	k.retryAt = time.Now().Add(min(firstPause<<min(k.failures, patientFailures), longestPause))
-	if k.failures++; k.failures > patientFailures {
+	k.retryAt = time.Now().Add(min(firstRetryDelay<<min(k.failures, failuresWaitedOut), longestRetryDelay))
+	if k.failures++; k.failures > failuresWaitedOut {
 		k.failWaiters(fmt.Errorf("key %q has run out of reserved IDs: %w", k.name, unavailable(err)))
 	}
 }

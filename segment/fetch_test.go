@@ -114,7 +114,7 @@ func (r remote) Reserve(_ context.Context, req ledger.Request) (ledger.Grant, er
 }
 
 func remoteKey(t *testing.T, reserve func(ledger.Request) ledger.Range) *segment.Key {
-	return orderKey(t, newAllocator(t, nil, func(s *ledger.Settings) { s.Ledger = remote{reserve: reserve} }))
+	return orderKey(t, newAllocator(t, nil, ledger.Use(remote{reserve: reserve})))
 }
 
 func TestLateRangeKeepsIDsRising(t *testing.T) {

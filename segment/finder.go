@@ -31,9 +31,9 @@ const (
 // that is spent, an occasional listing of all keys tells the names that deserve
 // a read from those that are refused, so real keys still get through.
 type finder struct {
-	alloc  *Allocator
-	slots  chan struct{}
-	queued atomic.Int64
+	alloc   *Allocator
+	permits chan struct{}
+	queued  atomic.Int64
 
 	mu          sync.Mutex
 	ration      float64
@@ -46,7 +46,7 @@ type finder struct {
 
 func (f *finder) init(alloc *Allocator) {
 	f.alloc = alloc
-	f.slots = make(chan struct{}, maxLookups)
+	f.permits = make(chan struct{}, maxLookups)
 	f.ration, f.rationAt = missBurst, time.Now()
 	f.listed = make(map[string]bool)
 }
@@ -71,8 +71,8 @@ func (f *finder) find(ctx context.Context, name string) (*Key, error) {
 
 func (f *finder) read(ctx context.Context, name string) (*Key, error) {
 	select {
-	case f.slots <- struct{}{}:
-		defer func() { <-f.slots }()
+	case f.permits <- struct{}{}:
+		defer func() { <-f.permits }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -26,7 +26,7 @@ func TestKeyWorksRightAfterAMiss(t *testing.T) {
 }
 
 func TestKeyCopiesItsName(t *testing.T) {
-	a := newAllocator(t, nil, func(s *ledger.Settings) { s.Ledger = remote{} })
+	a := newAllocator(t, nil, ledger.Use(remote{}))
 	request := []byte("order")
 	k, err := a.Key(t.Context(), unsafe.String(&request[0], len(request)))
 	check(t, err)
@@ -100,7 +100,7 @@ func TestFloodOfUnknownKeys(t *testing.T) {
 }
 
 func TestLimitOnKeysHeld(t *testing.T) {
-	a := newAllocator(t, nil, func(s *ledger.Settings) { s.Ledger = remote{} })
+	a := newAllocator(t, nil, ledger.Use(remote{}))
 	for i := range 100_000 {
 		_, err := a.Key(t.Context(), strconv.Itoa(i))
 		check(t, err)
@@ -124,7 +124,7 @@ func (p paddedTable) Get(_ context.Context, key string) (ledger.Entry, error) {
 
 func TestSpellingsShareOneKey(t *testing.T) {
 	gets := 0
-	a := newAllocator(t, nil, func(s *ledger.Settings) { s.Ledger = paddedTable{gets: &gets} })
+	a := newAllocator(t, nil, ledger.Use(paddedTable{gets: &gets}))
 	for range 2 {
 		for spaces := 1; spaces <= 20; spaces++ {
 			k, err := a.Key(t.Context(), "order"+strings.Repeat(" ", spaces))

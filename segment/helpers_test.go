@@ -17,7 +17,7 @@ import (
 
 var (
 	errStoreDown = errors.New("connection refused")
-	quiet        = segment.WithLogger(slog.New(slog.DiscardHandler))
+	noLog        = segment.WithLogger(slog.New(slog.DiscardHandler))
 )
 
 // faultyStore is an in-memory store that counts its calls and misbehaves on demand.
@@ -140,7 +140,7 @@ func wantError(t testing.TB, err, want error) {
 
 func newAllocator(t testing.TB, st store.Store, opts ...segment.Option) *segment.Allocator {
 	t.Helper()
-	a, err := segment.New(st, append([]segment.Option{quiet}, opts...)...)
+	a, err := segment.New(st, append([]segment.Option{noLog}, opts...)...)
 	check(t, err)
 	t.Cleanup(func() { a.Close() })
 	return a

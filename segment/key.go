@@ -60,11 +60,14 @@ func newKey(alloc *Allocator, entry ledger.Entry) *Key {
 	return k
 }
 
-// NextID returns the key's next ID.
+// NextID returns the key's next ID, as a rule from memory and at once. It waits
+// for the store only at the key's first use, or if the reserved IDs have run out.
+// Beside [firn.ErrUnavailable] it returns [firn.ErrHalted] after the store has
+// lost writes, [firn.ErrExhausted] at 2^63, and [firn.ErrClosed] after Close.
 func (k *Key) NextID(ctx context.Context) (firn.ID, error) {
 	c := k.buffer.current.Load()
 	end := c.taken.Add(1)
-	if end <= c.quiet.Load() {
+	if end <= c.lookAheadAt.Load() {
 		return firn.ID(c.First + end - 1), nil
 	}
 	if end <= c.Count {
@@ -76,6 +79,7 @@ func (k *Key) NextID(ctx context.Context) (firn.ID, error) {
 
 // NextRange takes n consecutive IDs, 1 to [MaxRange], and returns the first.
 // If the IDs in memory do not run on for that long, they become a gap.
+// It waits and fails as [Key.NextID] does.
 func (k *Key) NextRange(ctx context.Context, n int) (firn.ID, error) {
 	if err := checkNumber("count", int64(n), 1, MaxRange); err != nil {
 		return 0, err
@@ -91,7 +95,8 @@ func (k *Key) NextRange(ctx context.Context, n int) (firn.ID, error) {
 }
 
 // AppendIDs appends n rising IDs, 0 to [firn.MaxBatch], to dst. They need not
-// be consecutive. On error it returns dst unchanged.
+// be consecutive. It waits and fails as [Key.NextID] does.
+// On error it returns dst unchanged.
 func (k *Key) AppendIDs(ctx context.Context, dst []firn.ID, n int) ([]firn.ID, error) {
 	if err := checkNumber("count", int64(n), 0, firn.MaxBatch); err != nil || n == 0 {
 		return dst, err
@@ -120,7 +125,7 @@ func appendRange(dst []firn.ID, r ledger.Range) []firn.ID {
 func (k *Key) takeCurrent(n int64) (ledger.Range, bool) {
 	c := k.buffer.current.Load()
 	end, ok := c.take(n)
-	if ok && end > c.quiet.Load() {
+	if ok && end > c.lookAheadAt.Load() {
 		k.lookAhead()
 	}
 	return ledger.Range{First: c.First + end - n, Count: n}, ok

@@ -7,22 +7,24 @@ import (
 )
 
 // An Option changes a setting of [New].
-type Option func(*ledger.Settings)
+type Option func(*settings)
+
+type settings = ledger.Settings
 
 // WithNamespace keeps the keys apart from those of other namespaces in the
 // same store. Without it the namespace is "default".
 func WithNamespace(namespace string) Option {
-	return func(s *ledger.Settings) { s.Namespace = namespace }
+	return func(s *settings) { s.Namespace = namespace }
 }
 
 // WithLogger replaces [slog.Default], which hears of halts, and of when reservations start and stop failing.
 func WithLogger(logger *slog.Logger) Option {
-	return func(s *ledger.Settings) { s.Logger = logger }
+	return func(s *settings) { s.Logger = logger }
 }
 
 // WithoutPrefetch reserves exactly the IDs that callers ask for, when they ask.
 // It suits a short-lived program, which then leaves no gap behind. Every call
 // waits for a write to the store.
 func WithoutPrefetch() Option {
-	return func(s *ledger.Settings) { s.NoPrefetch = true }
+	return func(s *settings) { s.NoPrefetch = true }
 }

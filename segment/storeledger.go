@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firn/firn/internal/clock/pause"
+	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/store"
 )
@@ -20,8 +20,8 @@ const (
 	attrHalted = "halted" // present on a halted key: the highest mark that any process has noted
 )
 
-// longestConflictPause keeps a stale replica or a crowd of writers from being polled in a tight loop.
-const longestConflictPause = 50 * time.Millisecond
+// longestConflictDelay keeps a stale replica or many writers from being polled in a tight loop.
+const longestConflictDelay = 50 * time.Millisecond
 
 // storeLedger keeps each key in one record of a store.
 type storeLedger struct {
@@ -132,7 +132,7 @@ func (l storeLedger) update(ctx context.Context, key string, change func(*store.
 		if _, err = l.store.Put(ctx, rec); !errors.Is(err, store.ErrConflict) {
 			return err
 		}
-		if err := pause.For(ctx, min(time.Duration(conflicts)*time.Millisecond, longestConflictPause)); err != nil {
+		if err := wait.For(ctx, min(time.Duration(conflicts)*time.Millisecond, longestConflictDelay)); err != nil {
 			return fmt.Errorf("key %q changed under %d writes in a row: %w", key, conflicts+1, err)
 		}
 	}

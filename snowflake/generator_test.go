@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/clock/clocktest"
+	"github.com/firn/firn/internal/testing/clocktest"
 	"github.com/firn/firn/snowflake"
 )
 

@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/seeded"
+	"github.com/firn/firn/internal/testing/seeded"
 	"github.com/firn/firn/snowflake"
 )
 

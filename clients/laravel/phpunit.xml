@@ -1,5 +1,5 @@
 <?xml version="1.0"?>
-<!-- Run by "go test ./internal/e2e -run Laravel", which installs the application and starts the servers. -->
+<!-- Run by "go test ./internal/testing/e2e -run Laravel", which installs the application and starts the servers. -->
 <phpunit bootstrap="tests/bootstrap.php" cacheResult="false" failOnRisky="true" failOnWarning="true">
     <testsuites>
         <testsuite name="firn-laravel">

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn/internal/audit"
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/idscan"
+	"github.com/firn/firn/internal/app/audit"
+	"github.com/firn/firn/internal/app/audit/idscan"
+	"github.com/firn/firn/internal/app/config"
 )
 
 func newAuditCommand() *cobra.Command {
@@ -39,20 +39,21 @@ The exit code is 0 if no ID repeats, 1 if one does, and 2 if the input cannot be
 			}
 			paths = []string{"-"}
 		}
-		cfg, logger, err := loadSettings(cmd)
+		set, err := loadSettings(cmd)
 		if err != nil {
 			return err
 		}
+		defer set.Close()
 		var found auditFindings
-		set, err := collectIDs(cmd, paths, *column, &found.empty)
+		ids, err := collectIDs(cmd, paths, *column, &found.empty)
 		if err != nil {
 			return err
 		}
 		// Only now has "firn next |" recorded its layout.
-		if found.layout, err = decodingLayout(cmd.Context(), cfg, logger); err != nil {
+		if found.layout, err = set.DecodingLayout(cmd.Context()); err != nil {
 			return err
 		}
-		found.Report = set.Report(found.layout)
+		found.Report = ids.Report(found.layout)
 		if found.IDs == 0 {
 			return usagef("the input holds no ID: give one a line, or a column of them")
 		}

@@ -8,9 +8,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/firn/firn/internal/audit"
-	"github.com/firn/firn/internal/idscan"
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/app/audit"
+	"github.com/firn/firn/internal/app/audit/idscan"
+	"github.com/firn/firn/internal/app/inspect"
 	"github.com/firn/firn/snowflake"
 )
 
@@ -60,7 +60,7 @@ func tallyRows(workers []audit.Worker) []tallyRow {
 	return rows
 }
 
-func auditTime(t time.Time) string { return t.UTC().Format(service.TimeFormat) }
+func auditTime(t time.Time) string { return t.UTC().Format(inspect.TimeFormat) }
 
 // print writes the findings, and returns an error if an ID repeats.
 func (f auditFindings) print(w io.Writer, asJSON bool) error {

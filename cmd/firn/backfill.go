@@ -5,16 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn/internal/backfill"
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/storeurl"
-	"github.com/firn/firn/lease"
-	"github.com/firn/firn/store"
+	"github.com/firn/firn/internal/app/backfill"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/app/storeurl"
 )
 
 // A backfillRun is one call of the command.
@@ -24,7 +22,7 @@ type backfillRun struct {
 	clamp, dryRun                           bool
 
 	zone     *time.Location
-	stores   *stores
+	stores   *stores.Set
 	job      *backfill.Job
 	messages io.Writer
 	progress *progress
@@ -80,13 +78,13 @@ func (r *backfillRun) run(cmd *cobra.Command) error {
 	if err := r.checkFlags(cmd.Flags().Changed); err != nil {
 		return err
 	}
-	cfg, logger, err := loadSettings(cmd)
+	set, err := loadSettings(cmd)
 	if err != nil {
 		return err
 	}
+	defer set.Close()
 	ctx := cmd.Context()
-	r.messages, r.stores = cmd.ErrOrStderr(), newStores(cfg, logger)
-	defer r.stores.close()
+	r.messages, r.stores = cmd.ErrOrStderr(), set
 	db, err := storeurl.OpenDB(ctx, r.db)
 	if err != nil {
 		return err
@@ -118,12 +116,15 @@ func (r *backfillRun) rehearse(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	st, err := r.existingStore(ctx)
+	used, err := r.stores.OpenWorkersIfUsed(ctx)
 	if err != nil {
 		return err
 	}
-	r.stores.warnOfDefaultStore(r.messages)
-	options, err := r.timeOptions(ctx, st)
+	if !used {
+		fmt.Fprintln(r.messages, "The store has not been used yet; a real run would set it up.")
+	}
+	warnOfDefaultStore(r.stores.Config, r.messages)
+	options, err := r.timeOptions(ctx)
 	if err == nil && r.timeColumn != "" {
 		_, err = r.job.Plan(ctx, options)
 	}
@@ -135,33 +136,14 @@ func (r *backfillRun) rehearse(ctx context.Context, out io.Writer) error {
 	return err
 }
 
-// existingStore opens the store, or returns an empty one if opening it would create it.
-func (r *backfillRun) existingStore(ctx context.Context) (store.Store, error) {
-	absent := !defaultStoreExists()
-	if url := r.stores.cfg.Store; url != "" {
-		conn, err := storeurl.OpenDB(ctx, url)
-		if absent = errors.Is(err, fs.ErrNotExist); err == nil {
-			defer conn.Close()
-			_, err = conn.DB.ExecContext(ctx, "SELECT 1 FROM firn_marks WHERE 1 = 0")
-			absent = err != nil
-		}
-	}
-	if absent {
-		fmt.Fprintln(r.messages, "The store has not been used yet; a real run would set it up.")
-		return new(store.Memory), nil
-	}
-	err := r.stores.openWorkers(ctx)
-	return r.stores.Workers, err
-}
-
-func (r *backfillRun) timeOptions(ctx context.Context, st store.Store) (backfill.TimeOptions, error) {
-	cfg := r.stores.cfg
-	registry, err := lease.List(ctx, st, cfg.LeaseOptions()...)
+func (r *backfillRun) timeOptions(ctx context.Context) (backfill.TimeOptions, error) {
+	cfg := r.stores.Config
+	registry, err := r.stores.Registry(ctx)
 	return backfill.TimeOptions{
-		Zone: r.zone, Clamp: r.clamp, Layout: registry.Layout, Store: st, Namespace: cfg.Namespace,
+		Zone: r.zone, Clamp: r.clamp, Layout: registry.Layout, Store: r.stores.Workers, Namespace: cfg.Namespace,
 		SetAside: func(ctx context.Context, user string) (int64, error) {
 			cfg.Layout = &registry.Layout // the one that the plan was made for
-			worker, _, err := r.stores.setAside(ctx, r.messages, user)
+			worker, _, err := setAside(ctx, r.stores, r.messages, user)
 			return worker, err
 		},
 	}, err
@@ -198,20 +180,20 @@ func (r *backfillRun) fill(ctx context.Context, out io.Writer) error {
 
 func (r *backfillRun) fillEmpty(ctx context.Context) (none backfill.Counts, _ error) {
 	s := r.stores
-	if err := s.openWorkers(ctx); err != nil {
+	if err := s.OpenWorkers(ctx); err != nil {
 		return none, err
 	}
-	fmt.Fprintf(r.messages, "Filling %s of %s from namespace %q of store %s.\n", backfill.Rows(r.progress.total), r.job, s.cfg.Namespace, s.firstName())
-	s.warnOfDefaultStore(r.messages)
+	fmt.Fprintf(r.messages, "Filling %s of %s from namespace %q of store %s.\n", backfill.Rows(r.progress.total), r.job, s.Config.Namespace, s)
+	warnOfDefaultStore(s.Config, r.messages)
 	if r.timeColumn == "" {
-		generator, err := s.Lease(ctx, s.cfg, s.logger)
+		generator, err := s.LeaseRetrying(ctx)
 		if err != nil {
 			return none, err
 		}
 		defer generator.Close()
 		return r.job.Fill(ctx, generator)
 	}
-	options, err := r.timeOptions(ctx, s.Workers)
+	options, err := r.timeOptions(ctx)
 	if err != nil {
 		return none, err
 	}

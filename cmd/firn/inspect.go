@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/idscan"
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/app/audit/idscan"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/inspect"
 	"github.com/firn/firn/snowflake"
 )
 
@@ -37,15 +37,16 @@ standard input: one ID a line, or a column of CSV, TSV, JSON, or mysql or psql o
 		if len(args) == 0 && inputIsTerminal(cmd) {
 			return usagef("give one or more IDs, or pipe them in, as in: firn next | firn inspect")
 		}
-		cfg, logger, err := loadSettings(cmd)
+		set, err := loadSettings(cmd)
 		if err != nil {
 			return err
 		}
+		defer set.Close()
 		// The layout is read at the first ID, by when "firn next |" has recorded it.
 		printer := &inspectionPrinter{w: cmd.OutOrStdout(), asJSON: *asJSON}
 		each := func(id uint64) (err error) {
 			if printer.printed == 0 {
-				if printer.layout, err = decodingLayout(cmd.Context(), cfg, logger); err != nil {
+				if printer.layout, err = set.DecodingLayout(cmd.Context()); err != nil {
 					return err
 				}
 			}
@@ -68,7 +69,7 @@ func inspectArguments(args []string, each func(id uint64) error) error {
 		if err != nil {
 			return usageError{err}
 		}
-		if ids[i], err = service.ParseAnyID(arg); err != nil {
+		if ids[i], err = inspect.ParseID(arg); err != nil {
 			return err
 		}
 	}
@@ -111,7 +112,7 @@ type inspectionPrinter struct {
 func (p *inspectionPrinter) print(id uint64) (err error) {
 	var text []byte
 	if p.asJSON {
-		if text, err = service.Decode(p.layout, id).MarshalJSON(); err != nil {
+		if text, err = inspect.Decode(p.layout, id).MarshalJSON(); err != nil {
 			return err
 		}
 		text = append(text, '\n')
@@ -138,7 +139,7 @@ func drawID(layout snowflake.Layout, id uint64, now time.Time) []byte {
 		values = append(values, strconv.FormatUint(value, 10))
 		width += fields[i].Bits
 	}
-	values[0] = at.Format(service.TimeFormat)
+	values[0] = at.Format(inspect.TimeFormat)
 
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "%d  (layout %s)\n", id, layout)

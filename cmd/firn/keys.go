@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn/internal/config"
+	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/segment"
 )
 
@@ -34,21 +34,20 @@ func withKeys(cmd *cobra.Command, run func(keys openKeys, args []string) error) 
 	addSettings(cmd, config.StoreFlags|config.SegmentFlags)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, logger, err := loadSettings(cmd)
+		set, err := loadSettings(cmd)
 		if err != nil {
 			return err
 		}
-		stores := newStores(cfg, logger)
-		defer stores.close()
-		if err := stores.openKeys(cmd.Context()); err != nil {
+		defer set.Close()
+		if err := set.OpenKeys(cmd.Context()); err != nil {
 			return err
 		}
-		keys, err := stores.Allocator(cfg, logger)
+		keys, err := set.Allocator()
 		if err != nil {
 			return err
 		}
 		defer keys.Close()
-		return run(openKeys{keys, stores.firstName()}, args)
+		return run(openKeys{keys, set.String()}, args)
 	}
 	return cmd
 }

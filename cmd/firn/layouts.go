@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/app/inspect"
 	"github.com/firn/firn/snowflake"
 )
 
@@ -33,11 +33,11 @@ func newLayoutRow(layout snowflake.Layout) layoutRow {
 	r := layoutRow{
 		Name:      layout.String(),
 		Spec:      layout.Spec(),
-		Epoch:     layout.Epoch().UTC().Format(service.TimeFormat),
+		Epoch:     layout.Epoch().UTC().Format(inspect.TimeFormat),
 		TickMS:    float64(layout.Tick()) / float64(time.Millisecond),
 		Workers:   layout.Workers(),
 		PerSecond: layout.PerTick() * int64(time.Second) / int64(layout.Tick()),
-		End:       layout.End().UTC().Format(service.TimeFormat),
+		End:       layout.End().UTC().Format(inspect.TimeFormat),
 		layout:    layout,
 	}
 	for _, field := range layout.Fields() {

@@ -15,13 +15,14 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/client"
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/stores"
 	"github.com/firn/firn/segment"
 )
 
 const (
 	maxNextCount = 1_000_000_000
+	printBatch   = 100_000
 
 	// storeSettings are those that --server leaves to the servers.
 	storeSettings = config.StoreFlags | config.LayoutFlags | config.LeaseFlags | config.SegmentFlags
@@ -54,14 +55,15 @@ It needs no server, and is safe beside servers that use the same store. With
 			if cmd.Flags().Changed("key") && request.key == "" {
 				return usagef("--key is empty: name a key, or leave the flag out for snowflake IDs")
 			}
-			cfg, logger, err := loadSettings(cmd)
+			set, err := loadSettings(cmd)
 			if err != nil {
 				return err
 			}
-			if len(cfg.Servers) > 0 {
-				return request.fromServers(cmd, cfg, logger)
+			defer set.Close()
+			if len(set.Config.Servers) > 0 {
+				return request.fromServers(cmd, set.Config, set.Logger)
 			}
-			return request.fromStore(cmd.Context(), cmd.OutOrStdout(), cfg, logger)
+			return request.fromStore(cmd.Context(), cmd.OutOrStdout(), set)
 		},
 	}
 	cmd.Flags().VarP(&request.count, "count", "n", "how many IDs to print")
@@ -110,31 +112,29 @@ func firstGivenFlag(cmd *cobra.Command, groups config.Group) (name string) {
 	return name
 }
 
-func (r nextRequest) fromStore(ctx context.Context, w io.Writer, cfg *config.Config, logger *slog.Logger) error {
-	stores := newStores(cfg, logger)
-	defer stores.close()
+func (r nextRequest) fromStore(ctx context.Context, w io.Writer, set *stores.Set) error {
 	if r.key != "" {
-		return r.fromKey(ctx, w, stores)
+		return r.fromKey(ctx, w, set)
 	}
-	if err := stores.openWorkers(ctx); err != nil {
+	if err := set.OpenWorkers(ctx); err != nil {
 		return err
 	}
-	generator, err := stores.Lease(ctx, cfg, logger)
+	generator, err := set.LeaseRetrying(ctx)
 	if err != nil {
 		return err
 	}
 	err = printIDs(ctx, w, generator, int(r.count))
 	if closeErr := generator.Close(); closeErr != nil {
-		logger.Warn("could not release the worker, which is free again once its ceiling passes", "error", closeErr)
+		set.Logger.Warn("could not release the worker, which is free again once its ceiling passes", "error", closeErr)
 	}
 	return err
 }
 
-func (r nextRequest) fromKey(ctx context.Context, w io.Writer, stores *stores) error {
-	if err := stores.openKeys(ctx); err != nil {
+func (r nextRequest) fromKey(ctx context.Context, w io.Writer, set *stores.Set) error {
+	if err := set.OpenKeys(ctx); err != nil {
 		return err
 	}
-	keys, err := stores.Allocator(stores.cfg, stores.logger, segment.WithoutPrefetch())
+	keys, err := set.Allocator(segment.WithoutPrefetch())
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func printIDs(ctx context.Context, w io.Writer, source firn.Source, count int) (
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if ids, err = source.AppendIDs(ctx, ids[:0], min(count, service.MaxCount)); err != nil {
+		if ids, err = source.AppendIDs(ctx, ids[:0], min(count, printBatch)); err != nil {
 			return err
 		}
 		text = text[:0]

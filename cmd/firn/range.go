@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/inspect"
 )
 
 func newRangeCommand() *cobra.Command {
@@ -37,11 +37,12 @@ that day. What has no zone of its own is in UTC, unless --zone says otherwise.`,
 		if err != nil {
 			return err
 		}
-		cfg, logger, err := loadSettings(cmd)
+		set, err := loadSettings(cmd)
 		if err != nil {
 			return err
 		}
-		layout, err := decodingLayout(cmd.Context(), cfg, logger)
+		defer set.Close()
+		layout, err := set.DecodingLayout(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -49,7 +50,7 @@ that day. What has no zone of its own is in UTC, unless --zone says otherwise.`,
 		if err != nil {
 			return err
 		}
-		from, to := span.from.Format(service.TimeFormat), span.to.Format(service.TimeFormat)
+		from, to := span.from.Format(inspect.TimeFormat), span.to.Format(inspect.TimeFormat)
 		note := fmt.Sprintf("Layout %s, from %s through %s.", layout, from, to)
 		if span.assumedZone {
 			note += fmt.Sprintf(" Assumed the zone %s; --zone changes that.", zone)

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn/internal/config"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/stores"
 	"github.com/firn/firn/snowflake"
 )
 
@@ -104,15 +104,15 @@ func addSettings(cmd *cobra.Command, groups config.Group) {
 	}
 }
 
-// loadSettings reads a command's flags, the environment and the file.
-func loadSettings(cmd *cobra.Command) (*config.Config, *slog.Logger, error) {
+// loadSettings reads a command's flags, the environment and the file. It opens no store yet.
+func loadSettings(cmd *cobra.Command) (*stores.Set, error) {
 	cfg, err := config.Load(cmd.Flags(), os.Environ())
 	if err != nil {
-		return nil, nil, usageError{err}
+		return nil, usageError{err}
 	}
 	logger := cfg.Logger(cmd.ErrOrStderr())
 	for _, warning := range cfg.Warnings {
 		logger.Warn(warning)
 	}
-	return cfg, logger, nil
+	return stores.New(cfg, logger), nil
 }

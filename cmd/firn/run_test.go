@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -101,4 +102,10 @@ func TestVersionAndCompletion(t *testing.T) {
 		says(t, "completion "+shell, 0, "__complete")
 	}
 	says(t, "__complete inspect --layout=", 0, "default\n", "sonyflake\n")
+}
+
+// defaultStoreExists looks in the data directory that isolate made.
+func defaultStoreExists() bool {
+	_, err := os.Stat(filepath.Join(os.Getenv("XDG_DATA_HOME"), "firn", "firn.db"))
+	return err == nil
 }

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/server"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server"
 )
 
 func newServeCommand() *cobra.Command {
@@ -32,27 +32,19 @@ On SIGTERM or Ctrl-C it finishes the requests in progress and releases its worke
 
 func runServe(cmd *cobra.Command, _ []string) error {
 	ctx := cmd.Context()
-	cfg, logger, err := loadSettings(cmd)
+	set, err := loadSettings(cmd)
 	if err != nil {
 		return err
 	}
-	stores := newStores(cfg, logger)
-	defer stores.close()
-	if cfg.Issues(config.Snowflake) {
-		if err := stores.openWorkers(ctx); err != nil {
-			return err
-		}
-	}
-	if cfg.Issues(config.Segment) {
-		if err := stores.openKeys(ctx); err != nil {
-			return err
-		}
+	defer set.Close()
+	if err := set.OpenAll(ctx); err != nil {
+		return err
 	}
 	return server.Run(ctx, server.Options{
-		Config:  cfg,
-		Stores:  stores.Stores,
+		Config:  set.Config,
+		Stores:  set,
 		Version: buildVersion(),
-		Logger:  logger,
+		Logger:  set.Logger,
 		Stdout:  cmd.OutOrStdout(),
 	})
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/sqlfunc"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/sqlfunc"
 )
 
 func newSQLCommand() *cobra.Command {
@@ -40,21 +40,20 @@ Name the store that your servers use, and load the script into one database only
 	}
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, logger, err := loadSettings(cmd)
+		set, err := loadSettings(cmd)
 		if err != nil {
 			return err
 		}
-		stores := newStores(cfg, logger)
-		defer stores.close()
-		if err := stores.openWorkers(cmd.Context()); err != nil {
+		defer set.Close()
+		if err := set.OpenWorkers(cmd.Context()); err != nil {
 			return err
 		}
-		worker, layout, err := stores.setAside(cmd.Context(), cmd.ErrOrStderr(), "SQL function ("+string(dialect)+")")
+		worker, layout, err := setAside(cmd.Context(), set, cmd.ErrOrStderr(), "SQL function ("+string(dialect)+")")
 		if err != nil {
 			return err
 		}
-		stores.warnOfDefaultStore(cmd.ErrOrStderr())
-		script, err := sqlfunc.Script(dialect, sqlfunc.Worker{Number: worker, Layout: layout, Namespace: cfg.Namespace, Store: stores.firstName()})
+		warnOfDefaultStore(set.Config, cmd.ErrOrStderr())
+		script, err := sqlfunc.Script(dialect, sqlfunc.Worker{Number: worker, Layout: layout, Namespace: set.Config.Namespace, Store: set.String()})
 		if err != nil {
 			return err
 		}

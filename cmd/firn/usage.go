@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/config"
+	"github.com/firn/firn/internal/app/config"
 )
 
 // A usageError is a fault in the command line or the settings.
@@ -25,7 +25,7 @@ func exitCode(err error) int {
 	switch {
 	case err == nil, errors.Is(err, errOutputClosed):
 		return 0
-	case errors.As(err, new(usageError)), errors.Is(err, firn.ErrInvalid):
+	case errors.As(err, new(usageError)), errors.As(err, new(config.Error)), errors.Is(err, firn.ErrInvalid):
 		return 2
 	}
 	return 1

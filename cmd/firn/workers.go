@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn/internal/config"
-	"github.com/firn/firn/internal/server/service"
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/inspect"
 	"github.com/firn/firn/lease"
 )
 
@@ -41,23 +41,27 @@ may issue; a live holder keeps moving it. Numbers that were never used are left 
 	asJSON := addJSONFlag(cmd)
 	addSettings(cmd, config.StoreFlags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, logger, err := loadSettings(cmd)
+		set, err := loadSettings(cmd)
 		if err != nil {
 			return err
 		}
-		registry, err := readRegistry(cmd.Context(), cfg, logger)
+		defer set.Close()
+		if err := set.OpenWorkers(cmd.Context()); err != nil {
+			return err
+		}
+		registry, err := set.Registry(cmd.Context())
 		if err != nil {
 			return err
 		}
 		if len(registry.Workers) == 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "No worker number has been used in namespace %q yet.\n", cfg.Namespace)
+			fmt.Fprintf(cmd.ErrOrStderr(), "No worker number has been used in namespace %q yet.\n", set.Config.Namespace)
 			return nil
 		}
 		rows := make([]workerRow, len(registry.Workers))
 		for i, w := range registry.Workers {
 			rows[i] = workerRow{Worker: w.Number, State: string(w.State), Pinned: w.Pinned, Holder: w.Holder, Address: w.Address}
 			if w.State != lease.Aside {
-				rows[i].Ceiling = w.Ceiling.UTC().Format(service.TimeFormat)
+				rows[i].Ceiling = w.Ceiling.UTC().Format(inspect.TimeFormat)
 			}
 		}
 		return printRows(cmd.OutOrStdout(), *asJSON, []string{"WORKER", "STATE", "CEILING", "ADDRESS", "HOLDER"}, rows)

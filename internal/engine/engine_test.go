@@ -15,8 +15,8 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/clock"
-	"github.com/firn/firn/internal/clock/clocktest"
-	"github.com/firn/firn/internal/seeded"
+	"github.com/firn/firn/internal/testing/clocktest"
+	"github.com/firn/firn/internal/testing/seeded"
 )
 
 // shapeOf has its epoch at clocktest.Start, so a manual clock begins in tick 0.

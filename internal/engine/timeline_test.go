@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/firn/firn/internal/clock/clocktest"
+	"github.com/firn/firn/internal/testing/clocktest"
 )
 
 const day = 24 * time.Hour

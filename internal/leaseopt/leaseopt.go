@@ -38,3 +38,9 @@ type Guard interface {
 	// Admit is asked before a number is claimed and before each renewal. False gives the number back.
 	Admit(ctx context.Context, worker int64) (bool, error)
 }
+
+// Beside returns the lease.Option for sharing the worker numbers with the guard's
+// system. Such systems count up from 0, so Firn leases from the top.
+func Beside(guard Guard) func(*Settings) {
+	return func(s *Settings) { s.Guard, s.FromTop = guard, true }
+}

@@ -30,6 +30,9 @@ type Settings struct {
 	Ledger Ledger
 }
 
+// Use returns the segment.Option that takes ranges from l.
+func Use(l Ledger) func(*Settings) { return func(s *Settings) { s.Ledger = l } }
+
 // A Ledger keeps a mark for each key. Its methods are safe for concurrent use
 // and return when their context ends. Keys and numbers are checked before they
 // get here.

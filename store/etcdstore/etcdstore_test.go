@@ -7,7 +7,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 
-	"github.com/firn/firn/internal/testserver"
+	"github.com/firn/firn/internal/testing/testserver"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/etcdstore"
 	"github.com/firn/firn/store/storetest"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/firn/firn/internal/testserver"
+	"github.com/firn/firn/internal/testing/testserver"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/redisstore"
 	"github.com/firn/firn/store/storetest"

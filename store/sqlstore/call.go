@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firn/firn/internal/clock/pause"
+	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/store/internal/backend"
 )
 
@@ -25,7 +25,7 @@ func (s *Store) call(ctx context.Context, work func(context.Context, *sql.Conn) 
 			// failover would lose.
 			return ctx.Err()
 		}
-		if !sqliteBusy(err) || pause.For(ctx, time.Millisecond+rand.N(10*time.Millisecond)) != nil {
+		if !sqliteBusy(err) || wait.For(ctx, time.Millisecond+rand.N(10*time.Millisecond)) != nil {
 			return backend.Cause(ctx, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 // A dialect is what differs between the databases.
 type dialect struct {
+	hasTable    string // a query that yields whether firn_marks names a table
 	createTable string
 	insert      string // takes mark, version, attrs and name; writes no row if the name exists
 	unixMicros  string
@@ -20,6 +21,7 @@ type dialect struct {
 const intoMarks = "INTO firn_marks (mark, version, attrs, name) VALUES (?, ?, ?, ?)"
 
 var sqlite = &dialect{
+	hasTable: "SELECT COUNT(*) > 0 FROM sqlite_master WHERE name = 'firn_marks'",
 	createTable: `CREATE TABLE IF NOT EXISTS firn_marks (
   name    TEXT    NOT NULL PRIMARY KEY,
   mark    INTEGER NOT NULL,
@@ -31,6 +33,7 @@ var sqlite = &dialect{
 }
 
 var mysql = &dialect{
+	hasTable: "SELECT COUNT(*) > 0 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'firn_marks'",
 	// Even the _bin collations ignore trailing spaces, so the name is bytes.
 	createTable: `CREATE TABLE IF NOT EXISTS firn_marks (
   name    VARBINARY(512) NOT NULL PRIMARY KEY,
@@ -45,6 +48,7 @@ var mysql = &dialect{
 }
 
 var postgres = &dialect{
+	hasTable: "SELECT to_regclass('firn_marks') IS NOT NULL",
 	createTable: `CREATE TABLE IF NOT EXISTS firn_marks (
   name    text COLLATE "C" PRIMARY KEY,
   mark    bigint NOT NULL,
@@ -90,21 +94,33 @@ func (s *Store) ensureTable(ctx context.Context) error {
 		_, err := s.query(ctx, selectRecords+" WHERE 1 = 0")
 		return err
 	}
-	if err := look(); err == nil || errors.Is(err, context.DeadlineExceeded) {
+	err := look()
+	if err == nil || errors.Is(err, context.DeadlineExceeded) {
 		return err
+	}
+	if s.mustExist {
+		var exists bool
+		if s.scan(ctx, s.dialect.hasTable, &exists) == nil && !exists {
+			return ErrNoTable
+		}
+		return errUnreadable(err)
 	}
 	createErr := s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
 		_, err := conn.ExecContext(ctx, s.dialect.createTable)
 		return err
 	})
 	// On PostgreSQL all but one of several simultaneous creators fail, and the table is there.
-	err := look()
+	err = look()
 	switch {
 	case err == nil:
 		return nil
 	case createErr != nil:
 		return fmt.Errorf("table firn_marks cannot be read (%w) or created (%w); if the account lacks the rights, have a DBA run the statements in docs/stores.md", err, createErr)
 	default:
-		return fmt.Errorf("table firn_marks cannot be read: %w; docs/stores.md gives its columns and the rights that Firn needs", err)
+		return errUnreadable(err)
 	}
+}
+
+func errUnreadable(cause error) error {
+	return fmt.Errorf("table firn_marks cannot be read: %w; docs/stores.md gives its columns and the rights that Firn needs", cause)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/firn/firn/internal/testserver"
+	"github.com/firn/firn/internal/testing/testserver"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/sqlstore"
 )

@@ -23,10 +23,14 @@ import (
 
 // A Store is a [store.Store] and a [store.Clock] on an SQL database.
 type Store struct {
-	db      *sql.DB
-	dialect *dialect
-	logger  *slog.Logger
+	db        *sql.DB
+	dialect   *dialect
+	logger    *slog.Logger
+	mustExist bool
 }
+
+// ErrNoTable reports that the database has no table firn_marks, which [WithoutCreating] forbade to create.
+var ErrNoTable = errors.New("the database has no table firn_marks")
 
 // An Option changes how [New] works.
 type Option func(*Store)
@@ -34,6 +38,11 @@ type Option func(*Store)
 // WithLogger sends the warnings of [New] to logger in place of [slog.Default].
 func WithLogger(logger *slog.Logger) Option {
 	return func(s *Store) { s.logger = logger }
+}
+
+// WithoutCreating makes [New] fail with [ErrNoTable] where it would create the table.
+func WithoutCreating() Option {
+	return func(s *Store) { s.mustExist = true }
 }
 
 // New returns a store on db, which stays the caller's to close. It works out

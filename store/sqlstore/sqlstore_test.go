@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"testing"
 
-	"github.com/firn/firn/internal/testserver"
+	"github.com/firn/firn/internal/testing/testserver"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/sqlstore"
 	"github.com/firn/firn/store/storetest"

@@ -12,7 +12,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/testserver"
+	"github.com/firn/firn/internal/testing/testserver"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/storetest"
 	"github.com/firn/firn/store/zkstore"

@@ -1,0 +1,70 @@
+// Package inspect takes IDs apart for people, the same way in every command and protocol.
+package inspect
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/snowflake"
+)
+
+// TimeFormat is RFC 3339 with milliseconds, as Firn shows the time of an ID.
+const TimeFormat = "2006-01-02T15:04:05.000Z07:00"
+
+// maxExactInJavaScript is the largest whole number that JSON.parse keeps.
+const maxExactInJavaScript = 1<<53 - 1
+
+// A Decoded is an ID taken apart.
+type Decoded struct {
+	ID     uint64
+	Time   time.Time    // in UTC
+	Fields []FieldValue // the fields below the time, high to low
+}
+
+// A FieldValue is one field of a decoded ID.
+type FieldValue struct {
+	Name  string
+	Value uint64
+}
+
+// Decode takes an ID apart.
+func Decode(layout snowflake.Layout, id uint64) Decoded {
+	in := Decoded{ID: id, Time: layout.Decode(id).Time.UTC()}
+	values := layout.Values(id)
+	for i, field := range layout.Fields()[1:] {
+		in.Fields = append(in.Fields, FieldValue{field.Name, values[i+1]})
+	}
+	return in
+}
+
+// ParseID reads a decimal ID of up to 64 bits, since some other systems' IDs use them all.
+func ParseID(text string) (uint64, error) {
+	id, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("%w: %.40q is not an ID: want digits only, below 2^64", firn.ErrInvalid, text)
+	}
+	return id, nil
+}
+
+// MarshalJSON keeps the fields in the layout's order.
+func (in Decoded) MarshalJSON() ([]byte, error) {
+	out := fmt.Appendf(nil, `{"id":"%d","time":"%s","unix_ms":%d,"fields":{`, in.ID, in.Time.Format(TimeFormat), in.Time.UnixMilli())
+	for i, field := range in.Fields {
+		name, err := json.Marshal(field.Name)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			out = append(out, ',')
+		}
+		format := `%s:%d`
+		if field.Value > maxExactInJavaScript {
+			format = `%s:"%d"`
+		}
+		out = fmt.Appendf(out, format, name, field.Value)
+	}
+	return append(out, "}}"...), nil
+}

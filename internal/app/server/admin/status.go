@@ -1,0 +1,77 @@
+package admin
+
+import (
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/segment"
+)
+
+type status struct {
+	Version       string           `json:"version"`
+	Namespace     string           `json:"namespace"`
+	Ready         bool             `json:"ready"`
+	Reason        string           `json:"reason,omitempty"`
+	Time          string           `json:"time"`
+	UptimeSeconds float64          `json:"uptime_seconds"`
+	Layout        layout           `json:"layout"`
+	Snowflake     *snowflakeStatus `json:"snowflake,omitempty"`
+	Segment       *segmentStatus   `json:"segment,omitempty"`
+}
+
+type snowflakeStatus struct {
+	Issued           uint64  `json:"issued,string"`
+	Workers          []int64 `json:"workers"`
+	RunwaySeconds    float64 `json:"runway_seconds"`
+	ClockLeadSeconds float64 `json:"clock_lead_seconds"`
+	ClockSteps       uint64  `json:"clock_steps"`
+	ClockAlarm       bool    `json:"clock_alarm"`
+	LeasesLost       uint64  `json:"leases_lost"`
+}
+
+type segmentStatus struct {
+	Issued   uint64     `json:"issued,string"`
+	FirstDry *keyRunway `json:"first_dry,omitempty"`
+}
+
+type keyRunway struct {
+	Key           string  `json:"key"`
+	RunwaySeconds float64 `json:"runway_seconds"`
+}
+
+// status never calls the store, so it answers at once in an outage.
+func (a *admin) status(*fasthttp.RequestCtx) (any, error) {
+	trouble := a.Service.Ready()
+	reply := status{
+		Version: a.Version, Namespace: a.Config.Namespace, Ready: trouble == nil, Reason: errorText(trouble),
+		Time: formatTime(time.Now()), UptimeSeconds: time.Since(a.started).Seconds(), Layout: describeLayout(a.Service.Layout()),
+	}
+	if stats, on := a.Service.SnowflakeStats(); on {
+		reply.Snowflake = &snowflakeStatus{
+			Issued: stats.Issued, Workers: append([]int64{}, stats.Workers...), RunwaySeconds: stats.Runway.Seconds(),
+			ClockLeadSeconds: stats.ClockLead.Seconds(), ClockSteps: stats.ClockSteps, ClockAlarm: stats.ClockAlarm,
+			LeasesLost: stats.LeasesLost,
+		}
+	}
+	if a.Config.Issues(config.Segment) {
+		reply.Segment = sumKeys(a.Service.KeyStats())
+	}
+	return reply, nil
+}
+
+// sumKeys finds the key that its present rate would empty first.
+func sumKeys(keys []segment.Stats) *segmentStatus {
+	var sum segmentStatus
+	for _, key := range keys {
+		sum.Issued += key.Issued
+		if key.Rate <= 0 || key.Halted {
+			continue
+		}
+		if runway := float64(key.Remaining) / key.Rate; sum.FirstDry == nil || runway < sum.FirstDry.RunwaySeconds {
+			sum.FirstDry = &keyRunway{key.Name, runway}
+		}
+	}
+	return &sum
+}

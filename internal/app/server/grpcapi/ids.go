@@ -1,0 +1,95 @@
+package grpcapi
+
+import (
+	"context"
+	"fmt"
+	"unsafe"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/inspect"
+	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/firnpb"
+)
+
+// guard checks the token of each call that issues, times it, and gives its error a status.
+func guard(svc *service.Service) grpc.UnaryServerInterceptor {
+	return func(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
+		if _, ours := info.Server.(*idServer); !ours {
+			return handler(ctx, req)
+		}
+		request := svc.Begin(service.GRPC)
+		if svc.Token.Required() && info.FullMethod != firnpb.IDService_Inspect_FullMethodName {
+			err = checkToken(ctx, &svc.Token)
+		}
+		if err == nil {
+			reply, err = handler(ctx, req)
+		}
+		request.End(err)
+		if err != nil {
+			return nil, status.Error(codes.Code(service.Classify(err).GRPCCode()), err.Error())
+		}
+		return reply, nil
+	}
+}
+
+func checkToken(ctx context.Context, token *service.Token) error {
+	var presented []byte
+	if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) > 0 {
+		presented = service.Bearer([]byte(values[0]))
+	}
+	if err := token.Check(presented); err != nil {
+		return fmt.Errorf("%w: send the server's token as the metadata \"authorization: Bearer TOKEN\"", err)
+	}
+	return nil
+}
+
+type idServer struct {
+	firnpb.UnimplementedIDServiceServer
+	svc    *service.Service
+	ranges *service.Ranges
+}
+
+func (s *idServer) Snowflake(_ context.Context, req *firnpb.SnowflakeRequest) (*firnpb.IDs, error) {
+	if req.Count == nil || *req.Count == 1 {
+		return oneID(s.svc.NextSnowflake())
+	}
+	return manyIDs(s.svc.AppendSnowflakes(nil, int(*req.Count)))
+}
+
+func (s *idServer) Segment(_ context.Context, req *firnpb.SegmentRequest) (*firnpb.IDs, error) {
+	if req.Count == nil || *req.Count == 1 {
+		return oneID(s.svc.NextSegment([]byte(req.Key)))
+	}
+	return manyIDs(s.svc.AppendSegment(nil, []byte(req.Key), int(*req.Count)))
+}
+
+func oneID(id firn.ID, err error) (*firnpb.IDs, error) {
+	return &firnpb.IDs{Ids: []int64{int64(id)}}, err
+}
+
+func manyIDs(ids []firn.ID, err error) (*firnpb.IDs, error) {
+	// A firn.ID is an int64, so the batch need not be copied.
+	return &firnpb.IDs{Ids: unsafe.Slice((*int64)(unsafe.SliceData(ids)), len(ids))}, err
+}
+
+func (s *idServer) Range(_ context.Context, req *firnpb.RangeRequest) (*firnpb.RangeResponse, error) {
+	first, err := s.ranges.Next(req.Key, int(req.Count), firn.ID(req.PreviousEnd))
+	return &firnpb.RangeResponse{First: int64(first), Count: req.Count}, err
+}
+
+func (s *idServer) Inspect(_ context.Context, req *firnpb.InspectRequest) (*firnpb.InspectResponse, error) {
+	decoded, err := s.svc.Inspect(req.Id, req.Layout)
+	if err != nil {
+		return nil, err
+	}
+	reply := &firnpb.InspectResponse{Id: decoded.ID, Time: decoded.Time.Format(inspect.TimeFormat), UnixMs: decoded.Time.UnixMilli()}
+	for _, field := range decoded.Fields {
+		reply.Fields = append(reply.Fields, &firnpb.InspectResponse_Field{Name: field.Name, Value: &field.Value})
+	}
+	return reply, nil
+}

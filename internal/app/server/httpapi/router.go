@@ -1,0 +1,42 @@
+package httpapi
+
+import (
+	"bytes"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/firn/firn/internal/app/server/service"
+)
+
+// route looks at the path as it was sent. Cleaning it first would change keys
+// such as "a//b" or "..".
+func (s *Server) route(ctx *fasthttp.RequestCtx) {
+	path := ctx.URI().PathOriginal()
+	var rest []byte
+	under := func(prefix string) (ok bool) {
+		rest, ok = bytes.CutPrefix(path, []byte(prefix))
+		return ok
+	}
+	switch {
+	case string(path) == "/v1/snowflake":
+		s.issue(ctx, v1Reply, origin{})
+	case under("/v1/segment/"):
+		s.issue(ctx, v1Reply, origin{segment: true, key: rest})
+	case string(path) == "/snowflake/snow", under("/api/snowflake/get/"):
+		s.issue(ctx, bareReply, origin{})
+	case under("/snowflake/seg/"), under("/api/segment/get/"):
+		// Both old servers took a slash after the key as no part of it.
+		s.issue(ctx, bareReply, origin{segment: true, key: bytes.TrimSuffix(rest, []byte("/"))})
+	case under("/v1/inspect/"):
+		if Allow(ctx, fasthttp.MethodGet, fasthttp.MethodHead) {
+			request := s.svc.Begin(service.HTTP)
+			finish(ctx, request, s.inspect(ctx, rest))
+		}
+	case string(path) == "/healthz":
+		writeHealth(ctx, nil)
+	case string(path) == "/readyz":
+		writeHealth(ctx, s.svc.Ready())
+	default:
+		s.extra(ctx)
+	}
+}

@@ -1,0 +1,112 @@
+// Package metrics serves a server's figures to Prometheus. Requests and store
+// calls are counted as they end; all else is read from the stats at a scrape.
+package metrics
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/valyala/fasthttp"
+	"github.com/valyala/fasthttp/fasthttpadaptor"
+
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server/listing"
+	"github.com/firn/firn/internal/app/server/service"
+)
+
+const (
+	maxScrapes = 8 // at once
+
+	// listingAge is long because every server of a cluster lists every worker.
+	listingAge = time.Minute
+)
+
+var (
+	buildInfo = gauge("build_info", "Always 1; the labels describe the server.", "version", "id_namespace")
+	ready     = gauge("ready", "1 if /readyz succeeds.")
+	issued    = counter("ids_issued_total", "IDs handed out.", "kind")
+)
+
+// Metrics counts what has no stats of its own. The zero value is ready for use.
+type Metrics struct {
+	requests [service.Protocols]requestCounts
+	calls    [operations]callCounts
+}
+
+// A Server is what a scrape reads.
+type Server struct {
+	Service  *service.Service
+	Listings listing.Listings
+	Config   *config.Config
+	Version  string
+}
+
+// Handler answers scrapes.
+func (m *Metrics) Handler(server Server) fasthttp.RequestHandler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		collector{m, server},
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
+	return fasthttpadaptor.NewFastHTTPHandler(promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes}))
+}
+
+type collector struct {
+	metrics *Metrics
+	server  Server
+}
+
+// Describe names nothing, since which metrics exist depends on the server's settings.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	server := c.server
+	buildInfo.send(out, 1, server.Version, server.Config.Namespace)
+	ready.send(out, oneIf(server.Service.Ready() == nil))
+	if stats, on := server.Service.SnowflakeStats(); on {
+		collectSnowflake(out, stats, server.Service.Layout())
+		if registry := server.Listings.Workers.Get(listingAge); !registry.At.IsZero() {
+			collectWorkers(out, registry.Value, server.Config)
+		}
+	}
+	if server.Config.Issues(config.Segment) {
+		collectKeys(out, server.keyStats())
+	}
+	c.metrics.collectRequests(out)
+	c.metrics.collectCalls(out)
+}
+
+// A family is a counter or a gauge, with any labels.
+type family struct {
+	desc *prometheus.Desc
+	kind prometheus.ValueType
+}
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("firn_"+name, help, labels, nil)
+}
+
+func gauge(name, help string, labels ...string) family {
+	return family{describe(name, help, labels...), prometheus.GaugeValue}
+}
+
+func counter(name, help string, labels ...string) family {
+	return family{describe(name, help, labels...), prometheus.CounterValue}
+}
+
+// send leaves out a series whose label is not UTF-8, as a key in another system's table may be.
+func (f family) send(out chan<- prometheus.Metric, value float64, labels ...string) {
+	if metric, err := prometheus.NewConstMetric(f.desc, f.kind, value, labels...); err == nil {
+		out <- metric
+	}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}

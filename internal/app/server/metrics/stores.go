@@ -1,0 +1,128 @@
+package metrics
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/ledger"
+	"github.com/firn/firn/store"
+)
+
+var (
+	storeDuration = describe("store_duration_seconds", "Time of a call to the store, failed or not.", "operation")
+	storeErrors   = counter("store_errors_total", "Calls to the store that failed; a conflict or a missing record is an answer.", "operation")
+)
+
+const (
+	opGet = iota
+	opList
+	opPut
+	opClock
+	operations
+)
+
+var operationNames = [operations]string{"get", "list", "put", "clock"}
+
+type callCounts struct {
+	duration histogram
+	errors   atomic.Uint64
+}
+
+// Watch makes the set time the calls to its stores.
+func (m *Metrics) Watch(set *stores.Set) {
+	set.Workers, set.Keys = m.watchStore(set.Workers), m.watchStore(set.Keys)
+	if set.KeyTable != nil {
+		set.KeyTable = timedTable{set.KeyTable, m}
+	}
+}
+
+// watchStore has a clock only if st has: leases behave differently without one.
+func (m *Metrics) watchStore(st store.Store) store.Store {
+	if st == nil {
+		return nil
+	}
+	if clock, ok := st.(store.Clock); ok {
+		return timedClockStore{timedStore{st, m}, clock}
+	}
+	return timedStore{st, m}
+}
+
+// called is deferred at the start of a call, and so takes the error by reference.
+func (m *Metrics) called(operation int, start time.Time, err *error) {
+	m.calls[operation].duration.observe(time.Since(start))
+	if isFailure(*err) {
+		m.calls[operation].errors.Add(1)
+	}
+}
+
+func isFailure(err error) bool {
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrConflict) || errors.Is(err, context.Canceled) {
+		return false
+	}
+	class := service.Classify(err)
+	return class == service.Unavailable || class == service.Internal
+}
+
+func (m *Metrics) collectCalls(out chan<- prometheus.Metric) {
+	for operation, name := range operationNames {
+		out <- m.calls[operation].duration.metric(storeDuration, name)
+		storeErrors.send(out, float64(m.calls[operation].errors.Load()), name)
+	}
+}
+
+type timedStore struct {
+	store   store.Store
+	metrics *Metrics
+}
+
+func (s timedStore) Get(ctx context.Context, name string) (_ store.Record, err error) {
+	defer s.metrics.called(opGet, time.Now(), &err)
+	return s.store.Get(ctx, name)
+}
+
+func (s timedStore) List(ctx context.Context, prefix string) (_ []store.Record, err error) {
+	defer s.metrics.called(opList, time.Now(), &err)
+	return s.store.List(ctx, prefix)
+}
+
+func (s timedStore) Put(ctx context.Context, rec store.Record) (_ int64, err error) {
+	defer s.metrics.called(opPut, time.Now(), &err)
+	return s.store.Put(ctx, rec)
+}
+
+type timedClockStore struct {
+	timedStore
+	clock store.Clock
+}
+
+func (s timedClockStore) Now(ctx context.Context) (_ time.Time, err error) {
+	defer s.metrics.called(opClock, time.Now(), &err)
+	return s.clock.Now(ctx)
+}
+
+// A timedTable times the calls that a server makes by itself to another system's table.
+type timedTable struct {
+	ledger.Ledger
+	metrics *Metrics
+}
+
+func (t timedTable) Get(ctx context.Context, key string) (_ ledger.Entry, err error) {
+	defer t.metrics.called(opGet, time.Now(), &err)
+	return t.Ledger.Get(ctx, key)
+}
+
+func (t timedTable) List(ctx context.Context) (_ []ledger.Entry, err error) {
+	defer t.metrics.called(opList, time.Now(), &err)
+	return t.Ledger.List(ctx)
+}
+
+func (t timedTable) Reserve(ctx context.Context, req ledger.Request) (_ ledger.Grant, err error) {
+	defer t.metrics.called(opPut, time.Now(), &err)
+	return t.Ledger.Reserve(ctx, req)
+}

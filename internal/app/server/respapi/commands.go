@@ -1,0 +1,94 @@
+package respapi
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/firn/firn/internal/app/server/service"
+)
+
+// A command's run gets the arguments after the name, and writes exactly one reply.
+type command struct {
+	name             string
+	minArgs, maxArgs int
+	flags            flags
+	run              func(s *session, args [][]byte)
+}
+
+type flags uint8
+
+const (
+	beforeLogin flags = 1 << iota // needs no token
+	neverQueued                   // runs at once even after MULTI
+)
+
+// commands is searched in order, so the busy ones come first.
+var commands []command
+
+func init() { // EXEC looks commands up, so the table cannot be its own initializer
+	commands = []command{
+		{"INCR", 1, 1, 0, (*session).incr},
+		{"INCRBY", 2, 2, 0, (*session).incrBy},
+		{"SNOWFLAKE", 0, 1, 0, (*session).snowflake},
+		{"MULTI", 0, 0, neverQueued, (*session).multi},
+		{"EXEC", 0, 0, neverQueued, (*session).exec},
+		{"DISCARD", 0, 0, neverQueued, (*session).discard},
+		{"PING", 0, 1, 0, (*session).ping},
+		{"ECHO", 1, 1, 0, (*session).ping},
+		{"HELLO", 0, 6, beforeLogin, (*session).hello},
+		{"AUTH", 1, 2, beforeLogin, (*session).auth},
+		{"QUIT", 0, maxArgs, beforeLogin | neverQueued, (*session).quitAfterReply},
+		{"SELECT", 1, 1, 0, (*session).selectDatabase},
+		{"CLIENT", 1, maxArgs, 0, (*session).client},
+		{"COMMAND", 0, maxArgs, 0, (*session).command},
+		{"CONFIG", 2, maxArgs, 0, (*session).config},
+		{"INFO", 0, maxArgs, 0, (*session).info},
+	}
+}
+
+func is(arg []byte, name string) bool {
+	return len(arg) == len(name) && bytes.EqualFold(arg, []byte(name))
+}
+
+func findCommand(name []byte) *command {
+	for i := range commands {
+		if is(name, commands[i].name) {
+			return &commands[i]
+		}
+	}
+	return nil
+}
+
+var errLoginFirst = fmt.Errorf("%w: send AUTH with the server's token as the password", service.ErrNoToken)
+
+// handle answers one command, or queues it.
+func (s *session) handle(args [][]byte) {
+	cmd, operands := findCommand(args[0]), args[1:]
+	switch {
+	case cmd == nil:
+		s.out.errorf("ERR", "unknown command %.40q: Firn only issues IDs, with INCR, INCRBY and SNOWFLAKE", args[0])
+	case len(operands) < cmd.minArgs || len(operands) > cmd.maxArgs:
+		s.out.errorf("ERR", "wrong number of arguments for '%s' command", strings.ToLower(cmd.name))
+	case !s.authenticated && cmd.flags&beforeLogin == 0:
+		s.finish(s.server.svc.Begin(service.RESP), errLoginFirst)
+	case s.queue != nil && cmd.flags&neverQueued == 0:
+		s.enqueue(args)
+		return
+	default:
+		cmd.run(s, operands)
+		return
+	}
+	if s.queue != nil {
+		s.queue.spoiled = true
+	}
+}
+
+// finish ends a request, and reports whether it succeeded. If not, it writes the reply.
+func (s *session) finish(request service.Request, err error) bool {
+	request.End(err)
+	if err != nil {
+		s.out.failure(err)
+	}
+	return err == nil
+}

@@ -1,0 +1,170 @@
+// Package storeurl opens the store that a URL names. It links every driver, so
+// only the firn command imports it.
+package storeurl
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/store"
+	"github.com/firn/firn/store/sqlstore"
+)
+
+const (
+	// connectTimeout bounds each attempt to reach a server.
+	connectTimeout = 5 * time.Second
+
+	// poolSize is the most connections that one process holds to an SQL or Redis server.
+	poolSize = 8
+)
+
+// ErrAbsent reports that a store has not been set up: there is no such SQLite file, or no table in the database.
+var ErrAbsent = errors.New("the store does not exist")
+
+// A Conn is an open store.
+type Conn struct {
+	Store store.Store // nil from OpenDB
+	Kind  string      // "sqlite", "mysql", "postgres", "zk", "etcd" or "redis"
+	DB    *sql.DB     // nil unless the store is an SQL database
+	ZK    *zk.Conn    // nil unless it is ZooKeeper
+
+	name  string
+	close func() error
+}
+
+// String names the store as [Redact] does.
+func (c *Conn) String() string { return c.name }
+
+// Close closes the store's connections.
+func (c *Conn) Close() error { return c.close() }
+
+// Open connects to a store and prepares it for use. Warnings and the drivers'
+// messages go to logger, or to [slog.Default] if it is nil. An error names the
+// store, never holds its password, and matches [firn.ErrInvalid] if the URL is at fault.
+func Open(ctx context.Context, rawURL string, logger *slog.Logger) (*Conn, error) {
+	return openStore(ctx, rawURL, logger, true)
+}
+
+// OpenExisting is [Open] for a store that must be there already, or else [ErrAbsent].
+func OpenExisting(ctx context.Context, rawURL string, logger *slog.Logger) (*Conn, error) {
+	return openStore(ctx, rawURL, logger, false)
+}
+
+func openStore(ctx context.Context, rawURL string, logger *slog.Logger, create bool) (*Conn, error) {
+	if logger == nil {
+		logger = slog.Default()
+	}
+	return open("store", rawURL, func(loc *location) (*Conn, error) {
+		logger := logger.With("store", loc.String())
+		switch loc.kind {
+		case "zk":
+			return openZooKeeper(ctx, loc, logger)
+		case "etcd":
+			return openEtcd(ctx, loc)
+		case "redis":
+			return openRedis(ctx, loc, logger)
+		}
+		return openSQLStore(ctx, loc, logger, create)
+	})
+}
+
+func openSQLStore(ctx context.Context, loc *location, logger *slog.Logger, create bool) (*Conn, error) {
+	options := []sqlstore.Option{sqlstore.WithLogger(logger)}
+	if !create {
+		options = append(options, sqlstore.WithoutCreating())
+		if loc.kind == "sqlite" && isAbsentFile(loc.path) {
+			return nil, ErrAbsent
+		}
+	}
+	conn, err := openSQL(ctx, loc, logger, true)
+	if err != nil {
+		return nil, err
+	}
+	if conn.Store, err = sqlstore.New(ctx, conn.DB, options...); err != nil {
+		conn.Close()
+		if errors.Is(err, sqlstore.ErrNoTable) {
+			err = fmt.Errorf("%w: %w", ErrAbsent, err)
+		}
+		return nil, err
+	}
+	return conn, nil
+}
+
+// OpenDB connects to a user's own SQL database and changes nothing in it. A
+// SQLite file must exist already. Errors are as for [Open].
+func OpenDB(ctx context.Context, rawURL string) (*Conn, error) {
+	return open("database", rawURL, func(loc *location) (*Conn, error) {
+		return openSQL(ctx, loc, slog.Default(), false)
+	})
+}
+
+func open(what, rawURL string, connect func(*location) (*Conn, error)) (*Conn, error) {
+	loc, err := parse(rawURL)
+	if err != nil {
+		return nil, fmt.Errorf("%s %s: %w", what, Redact(rawURL), err)
+	}
+	conn, err := connect(loc)
+	if err != nil {
+		if loc.escapedPassword && refusesLogin(err) {
+			err = fmt.Errorf("%w (in a URL, %% starts an escape: if the password itself has a %%, write it as %%25)", err)
+		}
+		return nil, fmt.Errorf("%s %s: %w", what, loc, err)
+	}
+	conn.Kind, conn.name = loc.kind, loc.String()
+	return conn, nil
+}
+
+func refusesLogin(err error) bool {
+	text := strings.ToLower(err.Error())
+	return strings.Contains(text, "auth") || strings.Contains(text, "denied") || strings.Contains(text, "wrongpass")
+}
+
+func openSQL(ctx context.Context, loc *location, logger *slog.Logger, asStore bool) (*Conn, error) {
+	var db *sql.DB
+	var err error
+	switch loc.kind {
+	case "sqlite":
+		db, err = openSQLite(ctx, loc.path, asStore)
+	case "mysql":
+		db, err = openMySQL(loc, logger)
+	case "postgres":
+		db, err = openPostgres(loc)
+	default:
+		err = invalid("this is not an SQL database; use sqlite:, mysql:// or postgres://")
+	}
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(poolSize)
+	db.SetMaxIdleConns(poolSize)
+	db.SetConnMaxIdleTime(time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	if err := db.PingContext(ctx); err != nil {
+		db.Close()
+		return nil, unreachable(err)
+	}
+	return &Conn{DB: db, close: db.Close}, nil
+}
+
+func unreachable(err error) error { return fmt.Errorf("cannot connect: %w", err) }
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", firn.ErrInvalid, fmt.Errorf(format, args...))
+}
+
+// driverLog passes a driver's messages on at debug level: a failure that
+// matters also comes back as an error.
+type driverLog struct{ logger *slog.Logger }
+
+func (l driverLog) Print(args ...any) { l.logger.Debug(fmt.Sprint(args...)) }
+
+func (l driverLog) Printf(format string, args ...any) { l.logger.Debug(fmt.Sprintf(format, args...)) }

@@ -1,0 +1,172 @@
+package e2e
+
+import (
+	"io"
+	"net/http/httptest"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+
+	"github.com/firn/firn/internal/app/server/service"
+)
+
+// An apiContract checks replies against docs/openapi.yaml.
+type apiContract struct {
+	t         *testing.T
+	spec      *openapi3.T
+	succeeded map[*openapi3.Operation]bool
+}
+
+func loadAPIContract(t *testing.T) *apiContract {
+	t.Helper()
+	spec, err := openapi3.NewLoader().LoadFromFile("../../../docs/openapi.yaml")
+	if err == nil {
+		err = spec.Validate(t.Context())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &apiContract{t, spec, make(map[*openapi3.Operation]bool)}
+}
+
+// call sends "METHOD /path?query body" and returns the body of a reply that has the status and fits the file.
+func (c *apiContract) call(s *server, status int, line string, headers ...string) string {
+	c.t.Helper()
+	method, rest, _ := strings.Cut(line, " ")
+	target, body, _ := strings.Cut(rest, " ")
+	r := s.Do(method, target, body, headers...)
+	if r.Status != status {
+		c.t.Fatalf("%s: status %d, want %d: %s", line, r.Status, status, r.Body)
+	}
+	request := httptest.NewRequest(method, target, nil)
+	item := c.pathItem(request.URL.Path)
+	if item == nil || item.GetOperation(method) == nil || item.GetOperation(method).Responses.Status(status) == nil {
+		c.t.Fatalf("%s: the file does not list this route with status %d", line, status)
+	}
+	route := &routers.Route{Spec: c.spec, PathItem: item, Method: method, Operation: item.GetOperation(method)}
+	if err := openapi3filter.ValidateResponse(c.t.Context(), &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: request, Route: route},
+		Status:                 status, Header: r.Header, Body: io.NopCloser(strings.NewReader(r.Body)),
+	}); err != nil {
+		c.t.Errorf("%s: %v", line, err)
+	}
+	if status < 300 {
+		c.succeeded[route.Operation] = true
+	}
+	return r.Body
+}
+
+func (c *apiContract) pathItem(path string) *openapi3.PathItem {
+	for template, item := range c.spec.Paths.Map() {
+		if prefix, _, hasParameter := strings.Cut(template, "{"); template == path || hasParameter && strings.HasPrefix(path, prefix) {
+			return item
+		}
+	}
+	return nil
+}
+
+func TestRepliesFitTheOpenAPIFile(t *testing.T) {
+	t.Parallel()
+	c := loadAPIContract(t)
+	m, db := newOperatedMachine(t)
+	s := m.Serve()
+	m.Must("sql", "postgres")
+	insertHaltedKey(t, db, "stopped")
+
+	for _, step := range []struct {
+		status     int
+		call, want string
+	}{
+		{201, `POST /v1/admin/keys {"key": "Order", "start": "9007199254740993", "step": 50}`, `"mark":"9007199254740993"`},
+		{201, `POST /v1/admin/keys {"key": "invoice"}`, `"mark":"1"`},
+		{409, `POST /v1/admin/keys {"key": "Order"}`, "key_exists"},
+		{400, `POST /v1/admin/keys {"key": "typo", "first": 5}`, "first"},
+		{400, `POST /v1/admin/keys {"key": 5}`, "key cannot be a JSON number"},
+		{200, "GET /v1/segment/Order?count=2", `["9007199254740993","9007199254740994"]`},
+		{200, "POST /v1/segment/Order", "9007199254740995"},
+		{404, "GET /v1/segment/typo", "unknown_key"},
+		{503, "GET /v1/segment/stopped", "halted"},
+		{200, "GET /v1/snowflake?count=3", "ids"},
+		{200, "POST /v1/snowflake", "ids"},
+		{400, "GET /v1/snowflake?count=0", "invalid"},
+		{200, "GET /v1/inspect/18446744073709551615?layout=discord", `"process":31`},
+		{400, "GET /v1/inspect/abc", "invalid"},
+		{200, "GET /v1/admin/status", `"first_dry":{"key":"Order"`},
+		{200, "GET /v1/admin/keys", `"total":3,"halted":1,"matches":3,"keys":[{"key":"stopped"`},
+		{200, "GET /v1/admin/keys?search=oRD", `"current_size":50,"current_used":3`},
+		{200, "GET /v1/admin/keys?offset=2&limit=1", `"keys":[{"key":"invoice"`},
+		{200, "GET /v1/admin/keys?offset=3", `"keys":[]`},
+		{400, "GET /v1/admin/keys?limit=1001", "1 to 1000"},
+		{400, `POST /v1/admin/keys/advance {"key": "stopped", "to": 600}`, "90000"},
+		{404, `POST /v1/admin/keys/advance {"key": "typo", "to": 600}`, "unknown_key"},
+		{200, `POST /v1/admin/keys/advance {"key": "stopped", "to": "100000"}`, "100000"},
+		{200, "GET /v1/admin/keys", `"halted":0`},
+		{200, "GET /v1/admin/workers", `"state":"set-aside"`},
+		{200, "GET /v1/admin/layouts?layout=js", `{"name":"sequence","bits":7}`},
+		{400, "GET /v1/admin/layouts?layout=none", "invalid"},
+		{200, "GET /v1/admin/range?from=2020-01-01T00:00:01Z&to=2020-01-01T00:00:01Z", `{"lo":"4194304000","hi":"4198498303"}`},
+		{400, "GET /v1/admin/range?from=2200-01-01T00:00:00Z&to=2201-01-01T00:00:00Z", "after the layout's end"},
+		{400, "GET /v1/admin/range?from=yesterday", "from must be"},
+	} {
+		requireContains(t, c.call(s, step.status, step.call), step.want)
+	}
+	c.call(s, 200, "GET /v1/snowflake?count=2", "Accept: text/plain")
+
+	guarded := m.Serve("--token", "issuing-secret", "--admin-token", "admin-secret", "--only", "segment")
+	c.call(guarded, 401, "GET /v1/segment/Order", "Authorization: Bearer admin-secret")
+	c.call(guarded, 404, "GET /v1/admin/workers", "Authorization: Bearer admin-secret")
+	c.call(guarded, 200, "GET /v1/admin/status", "Authorization: Bearer admin-secret", "Host: ids.example")
+
+	for path, item := range c.spec.Paths.Map() {
+		for method, operation := range item.Operations() {
+			if !c.succeeded[operation] {
+				t.Errorf("no good reply of %s %s was checked", method, path)
+			}
+			if strings.HasPrefix(path, "/v1/admin/") {
+				c.call(guarded, 401, method+" "+path)
+				c.call(guarded, 401, method+" "+path, "Authorization: Bearer issuing-secret")
+				c.call(s, 403, method+" "+path, "Host: other.example")
+				c.call(s, 403, method+" "+path, "Origin: http://other.example")
+			}
+		}
+		// The server names its methods when it refuses another.
+		for method := range strings.SplitSeq(s.Do("DELETE", strings.NewReplacer("{", "", "}", "").Replace(path), "").Header.Get("Allow"), ", ") {
+			if method != "HEAD" && item.Operations()[method] == nil {
+				t.Errorf("the file lacks %q of %s", method, path)
+			}
+		}
+	}
+	if strings.Contains(guarded.Log(), "-secret") {
+		t.Error("a token is in the log")
+	}
+}
+
+func TestOpenAPIFileLacksNoRouteOrCode(t *testing.T) {
+	c := loadAPIContract(t)
+	sources, _ := filepath.Glob("../../app/server/*/*.go") // the pattern is well formed
+	routed := make(map[*openapi3.PathItem]bool)
+	for _, source := range sources {
+		if strings.HasSuffix(source, "_test.go") {
+			continue
+		}
+		for _, match := range regexp.MustCompile(`"(/v1/[a-z/]+)"`).FindAllStringSubmatch(repositoryFile(t, "internal/testing/e2e/"+source), -1) {
+			item := c.pathItem(match[1])
+			if routed[item] = true; item == nil {
+				t.Errorf("%s routes %s, which the file lacks", source, match[1])
+			}
+		}
+	}
+	if len(routed) != c.spec.Paths.Len() {
+		t.Errorf("the sources route %d paths and the file has %d", len(routed), c.spec.Paths.Len())
+	}
+	for class := service.OK + 1; int(class) < service.Classes; class++ {
+		if err := c.spec.Components.Schemas["Problem"].Value.Properties["code"].Value.VisitJSON(class.String()); err != nil {
+			t.Error(err)
+		}
+	}
+}

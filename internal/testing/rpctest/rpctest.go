@@ -1,0 +1,138 @@
+// Package rpctest sets up a real service in memory, for the tests of gRPC, the
+// Redis protocol and the client.
+package rpctest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/segment"
+	"github.com/firn/firn/store"
+)
+
+// Patience bounds every wait. Only a failing test uses it up.
+const Patience = time.Minute
+
+// Quiet discards what it is given.
+var Quiet = slog.New(slog.DiscardHandler)
+
+// A Store is an in-memory store that can be made to wait or to fail listings.
+type Store struct {
+	store.Memory
+	ListsFail   atomic.Bool
+	FailedLists atomic.Int64
+
+	gate    sync.RWMutex
+	waiting atomic.Int64
+}
+
+// NewStore returns a store with the key "order", which starts at 1.
+func NewStore(t testing.TB) *Store {
+	t.Helper()
+	st := new(Store)
+	st.CreateKey(t, "order", 1)
+	return st
+}
+
+// CreateKey adds a key with the default step.
+func (s *Store) CreateKey(t testing.TB, key string, start int64) {
+	t.Helper()
+	keys, err := segment.New(s)
+	Must(t, err)
+	defer keys.Close()
+	Must(t, keys.Create(t.Context(), key, start, segment.DefaultStep))
+}
+
+// Get waits while the store is held.
+func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
+	s.waiting.Add(1)
+	s.gate.RLock()
+	defer s.gate.RUnlock()
+	s.waiting.Add(-1)
+	return s.Memory.Get(ctx, name)
+}
+
+// List fails while ListsFail is set.
+func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
+	if s.ListsFail.Load() {
+		s.FailedLists.Add(1)
+		return nil, errors.New("the store is away")
+	}
+	return s.Memory.List(ctx, prefix)
+}
+
+// HoldDuring runs start, which must cause a Get, and keeps that Get waiting until release is called.
+func (s *Store) HoldDuring(t testing.TB, start func()) (release func()) {
+	t.Helper()
+	s.gate.Lock()
+	release = sync.OnceFunc(s.gate.Unlock)
+	t.Cleanup(release)
+	start()
+	Eventually(t, "a read waits for the store", func() bool { return s.waiting.Load() > 0 })
+	return release
+}
+
+// Open returns a service on st and a loopback listener whose address it advertises.
+func Open(t testing.TB, st store.Store, cfg config.Config, observe service.Observer) (*service.Service, net.Listener) {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	cfg.Namespace = cmp.Or(cfg.Namespace, names.DefaultNamespace)
+	svc, err := service.Open(t.Context(), service.Options{
+		Stores:  &stores.Set{Config: &cfg, Logger: Quiet, Workers: st, Keys: st},
+		Address: listener.Addr().String(),
+		Observe: observe,
+	})
+	Must(t, err)
+	t.Cleanup(func() { svc.Close() })
+	return svc, listener
+}
+
+// A Server serves one protocol.
+type Server interface {
+	Serve(net.Listener) error
+	Shutdown(context.Context) error
+}
+
+// Serve runs the server until the test ends.
+func Serve(t testing.TB, server Server, listener net.Listener) {
+	go func() { _ = server.Serve(listener) }() // a failure shows in the calls
+	t.Cleanup(func() { Abort(server) })
+}
+
+// Abort shuts the server down without waiting for its calls.
+func Abort(server Server) {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	_ = server.Shutdown(ctx) // at most reports the cancelled context
+}
+
+// Must ends the test if err is not nil.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Eventually waits until the condition holds.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
