@@ -43,7 +43,7 @@ func timestampAccuracy(l *lab) {
 	}
 	report("an ID's time from the wall clock, all cores busy", "p99 within one tick (1 ms)")
 
-	// The worst case of a crowded tick: its crowd leaves, and the timer that ends it gets no core.
+	// The worst case of a crowded tick: its callers stop, and the timer that ends it gets no core.
 	for range 200 {
 		for range 200_000 {
 			must(wide.NextID(l.ctx))

@@ -12,7 +12,7 @@ import (
 
 func discover(t *testing.T, st *rpctest.Store, opts ...client.Option) *client.Client {
 	t.Helper()
-	c, err := client.Discover(t.Context(), st, append(opts, client.WithLogger(rpctest.Quiet))...)
+	c, err := client.Discover(t.Context(), st, append(opts, client.WithLogger(rpctest.Discard))...)
 	rpctest.Must(t, err)
 	t.Cleanup(func() { c.Close() })
 	return c

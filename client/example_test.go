@@ -73,7 +73,7 @@ func exampleServer() (address string, st store.Store, stop func()) {
 	}
 	address, st = listener.Addr().String(), new(store.Memory)
 	svc, err := service.Open(context.Background(), service.Options{
-		Stores: &stores.Set{Config: &config.Config{Namespace: "default"}, Logger: rpctest.Quiet, Workers: st, Keys: st}, Address: address,
+		Stores: &stores.Set{Config: &config.Config{Namespace: "default"}, Logger: rpctest.Discard, Workers: st, Keys: st}, Address: address,
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -81,7 +81,7 @@ func exampleServer() (address string, st store.Store, stop func()) {
 	if err := svc.CreateKey("order", 1001, segment.DefaultStep); err != nil {
 		log.Fatal(err)
 	}
-	server := grpcapi.New(svc, rpctest.Quiet)
+	server := grpcapi.New(svc, rpctest.Discard)
 	go func() { _ = server.Serve(listener) }()
 	return address, st, func() {
 		rpctest.Abort(server)

@@ -24,7 +24,7 @@ type server struct {
 func startServer(t testing.TB, st *rpctest.Store, cfg config.Config) server {
 	t.Helper()
 	svc, listener := rpctest.Open(t, st, cfg, nil)
-	s := server{Service: svc, grpc: grpcapi.New(svc, rpctest.Quiet), addr: listener.Addr().String()}
+	s := server{Service: svc, grpc: grpcapi.New(svc, rpctest.Discard), addr: listener.Addr().String()}
 	if stats, ok := svc.SnowflakeStats(); ok {
 		s.worker = stats.Workers[0]
 	}
@@ -34,7 +34,7 @@ func startServer(t testing.TB, st *rpctest.Store, cfg config.Config) server {
 
 func connect(t testing.TB, addresses []string, opts ...client.Option) *client.Client {
 	t.Helper()
-	c, err := client.New(addresses, append(opts, client.WithLogger(rpctest.Quiet))...)
+	c, err := client.New(addresses, append(opts, client.WithLogger(rpctest.Discard))...)
 	rpctest.Must(t, err)
 	t.Cleanup(func() { c.Close() })
 	return c

@@ -83,8 +83,8 @@ func TestFreeNeedsBothClocks(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.start(onlyWorkerZero).crash()
 		fast, slow := w.process(), w.process()
-		fast.clock.Step(30 * time.Second)
-		slow.clock.Step(-30 * time.Second)
+		fast.clock.Jump(30 * time.Second)
+		slow.clock.Jump(-30 * time.Second)
 		w.wantError(fast.start(onlyWorkerZero), firn.ErrWorkerTaken)
 		w.pass(6 * time.Second)
 		w.wantError(slow.start(onlyWorkerZero), firn.ErrWorkerTaken)
@@ -146,7 +146,7 @@ func TestWrongClockDoesNotClaim(t *testing.T) {
 	inWorld(t, func(w *world) {
 		for _, off := range []time.Duration{61 * time.Second, -61 * time.Second} {
 			p := w.process()
-			p.clock.Step(off)
+			p.clock.Jump(off)
 			if w.wantError(p.start(), firn.ErrClock, "2026-01-01T00:00:00Z"); p.writes.Load() != 0 {
 				w.Error("it wrote to the store")
 			}

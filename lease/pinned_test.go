@@ -33,7 +33,7 @@ func TestClockBackOverARestart(t *testing.T) {
 			}
 			old.crash()
 			ceiling := w.ceiling(0)
-			w.clock.Step(-back)
+			w.clock.Jump(-back)
 
 			restarted := w.start(pinnedToZero)
 			restarted.last = old.last

@@ -154,7 +154,7 @@ func TestReleaseLeavesASuccessorAlone(t *testing.T) {
 func TestCeilingNeverFallsWithTheClock(t *testing.T) {
 	inWorld(t, func(w *world) {
 		p := w.start(onlyWorkerZero, layoutNamed(t, "seconds"))
-		p.clock.Step(-50 * time.Second)
+		p.clock.Jump(-50 * time.Second)
 		for last := w.ceiling(0); p.clock.Monotonic() < 2*time.Minute; last = w.ceiling(0) {
 			w.pass(700 * time.Millisecond)
 			if ceiling := w.ceiling(0); ceiling.Before(last) || ceiling.Nanosecond() != 0 || !p.next().Time.Before(ceiling) {
@@ -167,7 +167,7 @@ func TestCeilingNeverFallsWithTheClock(t *testing.T) {
 func TestSmallJumpFailsNoCall(t *testing.T) {
 	inWorld(t, func(w *world) {
 		p := w.start()
-		p.clock.Step(30 * time.Second)
+		p.clock.Jump(30 * time.Second)
 		if at := p.next().Time; at.Sub(clocktest.Start).Round(time.Second) != 30*time.Second {
 			w.Errorf("the ID's time is %s", at)
 		}
@@ -192,14 +192,14 @@ func TestWildReadingIsNotStored(t *testing.T) {
 func TestLargeJumpWaitsForTheStoresClock(t *testing.T) {
 	inWorld(t, func(w *world) {
 		p := w.start(onlyWorkerZero)
-		p.clock.Step(time.Hour)
+		p.clock.Jump(time.Hour)
 		w.pass(20 * time.Second)
 		if !p.next().Time.Equal(w.clock.Now()) || !p.Stats().ClockAlarm || w.ceiling(0).Sub(w.clock.Now()) > time.Minute {
 			w.Errorf("followed the jump: %+v", p.Stats())
 		}
 		p.wantLog("keeping to monotonic time")
 
-		w.clock.Step(time.Hour)
+		w.clock.Jump(time.Hour)
 		w.pass(10 * time.Second)
 		if !p.next().Time.Equal(w.clock.Now()) || p.Stats().ClockAlarm {
 			w.Errorf("did not follow the confirmed jump: %+v", p.Stats())
@@ -211,7 +211,7 @@ func TestLargeJumpIsFollowedWithoutAStoreClock(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.clockless = true
 		p := w.start()
-		p.clock.Step(time.Hour)
+		p.clock.Jump(time.Hour)
 		if at := p.next().Time; !at.Equal(p.clock.Now()) {
 			w.Errorf("the ID's time is %s", at)
 		}

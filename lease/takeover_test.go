@@ -12,7 +12,7 @@ func TestIdleSuccessorKeepsTheCeiling(t *testing.T) {
 		old := w.start(pinnedToZero)
 		old.next()
 		old.crash()
-		w.clock.Step(-time.Hour)
+		w.clock.Jump(-time.Hour)
 
 		successor := w.start(pinnedToZero)
 		claimed := w.ceiling(0)

@@ -1,7 +1,7 @@
 // Package snowflake makes and decodes time-ordered IDs, with no store.
 //
 // What it cannot promise: that no other process uses your worker number, and
-// that the wall clock has not stepped back across a restart. Either one can
+// that the wall clock has not jumped back across a restart. Either one can
 // repeat IDs. Package lease removes both risks and is as fast.
 //
 // Within one process, IDs rise strictly whatever the clock does, and generators

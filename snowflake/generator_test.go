@@ -131,11 +131,11 @@ func TestJitter(t *testing.T) {
 	}
 }
 
-func TestNeverStallsAfterAStepBack(t *testing.T) {
+func TestNeverStallsAfterAJumpBack(t *testing.T) {
 	c := clocktest.Manual(clocktest.Start)
 	g := onClock(t, c)
 	first := g.Next()
-	c.Step(-time.Hour)
+	c.Jump(-time.Hour)
 	ids, err := g.AppendIDs(t.Context(), []firn.ID{firn.ID(first)}, 100_000)
 	if err != nil || !slices.IsSorted(ids) || c.Monotonic() > 60*time.Millisecond {
 		t.Fatalf("took %s of the clock's time: %v", c.Monotonic(), err)

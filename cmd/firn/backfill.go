@@ -101,7 +101,7 @@ func (r *backfillRun) run(cmd *cobra.Command) error {
 	defer r.job.Close()
 
 	if r.dryRun {
-		err = r.rehearse(ctx, cmd.OutOrStdout())
+		err = r.printDryRun(ctx, cmd.OutOrStdout())
 	} else {
 		err = r.fill(ctx, cmd.OutOrStdout())
 	}
@@ -111,7 +111,7 @@ func (r *backfillRun) run(cmd *cobra.Command) error {
 	return err
 }
 
-func (r *backfillRun) rehearse(ctx context.Context, out io.Writer) error {
+func (r *backfillRun) printDryRun(ctx context.Context, out io.Writer) error {
 	counts, err := r.job.Check(ctx)
 	if err != nil {
 		return err
@@ -174,7 +174,7 @@ func (r *backfillRun) fill(ctx context.Context, out io.Writer) error {
 	if counts.Empty > 0 {
 		verdict = fmt.Sprintf("is unique, but NOT full: writers have just added %s without an ID", backfill.Rows(counts.Empty))
 	}
-	_, err = fmt.Fprintf(out, "Filled %d of %s. %s %s.\n\n%s", r.progress.done, backfill.Rows(counts.Rows), r.job, verdict, r.job.RemainingSteps())
+	_, err = fmt.Fprintf(out, "Filled %d of %s. %s %s.\n\n%s", r.progress.done, backfill.Rows(counts.Rows), r.job, verdict, r.job.AdviceOnKeySwap())
 	return err
 }
 

@@ -1,4 +1,4 @@
-// Package batch holds the steps that implementations of AppendIDs share.
+// Package batch holds the code that implementations of AppendIDs share.
 package batch
 
 import (

@@ -16,7 +16,7 @@ func TestRateErrsLow(t *testing.T) {
 		r.Observe(cycles-preempted, at, cycles+preempted)
 		return r.Cycles(time.Millisecond)
 	}
-	for i, step := range []struct {
+	for i, reading := range []struct {
 		jump      int64
 		preempted uint64
 		want      uint64
@@ -27,8 +27,8 @@ func TestRateErrsLow(t *testing.T) {
 		{-1 << 41, 0, 0}, {0, 0, 0}, {0, 0, perMs}, // back
 		{0, perMs / 2, perMs / 2},
 	} {
-		if got := observe(step.jump, step.preempted); got != step.want {
-			t.Errorf("step %d: %d cycles per ms, want %d", i, got, step.want)
+		if got := observe(reading.jump, reading.preempted); got != reading.want {
+			t.Errorf("reading %d: %d cycles per ms, want %d", i, got, reading.want)
 		}
 	}
 }

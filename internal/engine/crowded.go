@@ -14,17 +14,17 @@ const (
 	crowdedPerMs = 8192
 
 	// In a crowded tick only every eighth call asks whether it is still running.
-	crowdedStride = 8
+	callsPerClockRead = 8
 
-	// endSlack lets a crowd that is still there open the next tick before the timer fires.
+	// endSlack lets callers who are still there open the next tick before the timer fires.
 	endSlack = 200 * time.Microsecond
 
-	standBackCycles = 16_000 // 4 to 8 µs
+	collisionSpinCycles = 16_000 // 4 to 8 µs
 )
 
-// watchEnd ends a crowded tick by timer. If the crowd leaves, the seven calls
+// endByTimer ends a crowded tick by timer. If the callers stop, the seven calls
 // that do not look at the clock could otherwise come at any later time.
-func (e *Engine) watchEnd(t *tick) {
+func (e *Engine) endByTimer(t *tick) {
 	if !t.crowded {
 		return
 	}
@@ -37,11 +37,11 @@ func (e *Engine) watchEnd(t *tick) {
 	e.endTimer.Reset(left)
 }
 
-// standBack is for one of two cores that have just collided, so that the other
+// spinAfterCollision is for one of two cores that have just collided, so that the other
 // has the slot counter's cache line to itself for a while.
-func standBack() {
+func spinAfterCollision() {
 	for start := clock.Cycles(); ; {
-		if spun := clock.Cycles() - start; spun == 0 || spun >= standBackCycles { // a stuck counter ends it too
+		if spun := clock.Cycles() - start; spun == 0 || spun >= collisionSpinCycles { // a stuck counter ends it too
 			return
 		}
 	}

@@ -20,8 +20,8 @@ func crowdedEngine(t *testing.T) *Engine {
 	return start(t, shape, clock.System{}, 0, 1)
 }
 
-// crowd takes batches, which reach the rate on any machine, until the open tick is crowded.
-func crowd(t *testing.T, e *Engine) {
+// makeCrowded takes batches, which reach the rate on any machine, until the open tick is crowded.
+func makeCrowded(t *testing.T, e *Engine) {
 	for !e.open.Load().crowded || e.open.Load().lasts.Load() == 0 {
 		if _, _, err := e.reserve(crowdedPerMs); err != nil {
 			t.Error(err)
@@ -30,10 +30,10 @@ func crowd(t *testing.T, e *Engine) {
 	}
 }
 
-func TestCrowdedTickEndsWhenTheCrowdLeaves(t *testing.T) {
+func TestCrowdedTickEndsWhenTheCallersStop(t *testing.T) {
 	e := crowdedEngine(t)
-	for taken := range crowdedStride {
-		crowd(t, e)
+	for taken := range callsPerClockRead {
+		makeCrowded(t, e)
 		for range taken {
 			e.TryNext()
 		}
@@ -53,10 +53,10 @@ func TestCrowdedTickEndsWhenTheCrowdLeaves(t *testing.T) {
 
 func TestCrowdedTickEndsWithoutItsTimer(t *testing.T) {
 	e := crowdedEngine(t)
-	crowd(t, e)
+	makeCrowded(t, e)
 	e.endTimer.Stop()
 	time.Sleep(5 * time.Millisecond)
-	for range crowdedStride - 1 {
+	for range callsPerClockRead - 1 {
 		e.TryNext()
 	}
 	if id := e.TryNext(); id != 0 {
@@ -71,7 +71,7 @@ func TestUniqueInCrowdedTicks(t *testing.T) {
 	for caller := range got {
 		wg.Go(func() {
 			for len(got[caller]) < 20_000 {
-				crowd(t, e)
+				makeCrowded(t, e)
 				for id := e.TryNext(); id != 0 && len(got[caller]) < 20_000; id = e.TryNext() {
 					got[caller] = append(got[caller], id)
 				}

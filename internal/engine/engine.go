@@ -65,7 +65,7 @@ type Engine struct {
 	scratch   []int64
 	spare     []tick
 	busyUntil int64
-	endTimer  *time.Timer // see watchEnd
+	endTimer  *time.Timer // see endByTimer
 	issued    uint64      // from sealed ticks
 	closed    bool
 }

@@ -30,14 +30,16 @@ func (e *Engine) TryNext() firn.ID {
 	var slot uint64
 	if t.crowded {
 		expected, now := t.next.Load(), t.began
-		if expected%crowdedStride == 0 {
+		if expected%callsPerClockRead == 0 {
 			now = e.cycles()
 		}
 		if now-t.began >= t.lasts.Load() {
 			return 0
 		}
+		// A slot other than the expected one means that another core is adding too. Two
+		// such cores get neighbouring slots, so the test for odd stops one and not both.
 		if slot = t.next.Add(1) - 1; slot != expected && slot%2 == 1 {
-			standBack()
+			spinAfterCollision()
 		}
 	} else {
 		if e.stamp()-t.began >= t.lasts.Load() {
@@ -98,24 +100,24 @@ func (e *Engine) await(ctx context.Context, n uint64, wait WaitFunc) (run, error
 	case <-ctx.Done():
 	}
 	for ctx.Err() == nil {
-		r, p, err := e.reserve(n)
+		r, d, err := e.reserve(n)
 		if err != nil || !r.empty() {
 			return r, err
 		}
-		e.sleep(ctx, p, wait)
+		e.sleep(ctx, d, wait)
 	}
 	return run{}, ctx.Err()
 }
 
-func (e *Engine) sleep(ctx context.Context, p pause, wait WaitFunc) {
+func (e *Engine) sleep(ctx context.Context, d delay, wait WaitFunc) {
 	switch {
 	case wait != nil:
-		wait(p.untilMs)
-	case p.length <= maxNap && e.realClock():
-		clock.Nap(p.length)
+		wait(d.untilMs)
+	case d.length <= maxNap && e.realClock():
+		clock.Nap(d.length)
 	default:
 		select {
-		case <-e.clock.After(p.length):
+		case <-e.clock.After(d.length):
 		case <-ctx.Done():
 		}
 	}

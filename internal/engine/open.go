@@ -16,18 +16,18 @@ const (
 	ticksPerAllocation = 64
 )
 
-// A pause is how long a caller must wait before it tries again.
-type pause struct {
+// A delay is how long a caller must wait before it tries again.
+type delay struct {
 	length  time.Duration
 	untilMs int64 // on the wall clock
 }
 
-// reserve is the slow path. It returns up to n slots, opening a tick if one is due, or else a pause.
-func (e *Engine) reserve(n uint64) (run, pause, error) {
+// reserve is the slow path. It returns up to n slots, opening a tick if one is due, or else a delay.
+func (e *Engine) reserve(n uint64) (run, delay, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closed {
-		return run{}, pause{}, errClosed
+		return run{}, delay{}, errClosed
 	}
 	stamp := e.stamp()
 	e.advanceTime()
@@ -37,31 +37,31 @@ func (e *Engine) reserve(n uint64) (run, pause, error) {
 
 	index := e.shape.TickAt(e.time.now.Milliseconds())
 	if index >= e.shape.Ticks {
-		return run{}, pause{}, e.errEnded()
+		return run{}, delay{}, e.errEnded()
 	}
 	if open := e.open.Load(); index == open.index {
 		if r := open.take(n); !r.empty() {
 			if age := stamp - open.began; int64(age) >= 0 { // unless the counter went back
 				open.lasts.Store(age + e.stampsLeft(index))
-				e.watchEnd(open)
+				e.endByTimer(open)
 			}
-			return r, pause{}, nil
+			return r, delay{}, nil
 		}
-		return e.pauseFor(index + 1)
+		return e.delayUntil(index + 1)
 	}
 
 	first, ok := e.firstGranted(index)
 	switch {
 	case !ok:
-		return run{}, pause{}, ErrCeiling
+		return run{}, delay{}, ErrCeiling
 	case first >= e.shape.Ticks:
-		return run{}, pause{}, e.errEnded()
+		return run{}, delay{}, e.errEnded()
 	case first > index+maxFloorWait:
 		e.time.now = e.startOf(first)
 	case first > index:
-		return e.pauseFor(first)
+		return e.delayUntil(first)
 	}
-	return e.openTick(first, stamp, n), pause{}, nil
+	return e.openTick(first, stamp, n), delay{}, nil
 }
 
 // openTick takes the opener's slots before it publishes the tick, so a caller who waited is served.
@@ -96,13 +96,13 @@ func (e *Engine) openTick(index int64, stamp, n uint64) run {
 
 	r := t.take(n)
 	e.open.Store(t)
-	e.watchEnd(t)
+	e.endByTimer(t)
 	return r
 }
 
-func (e *Engine) pauseFor(index int64) (run, pause, error) {
+func (e *Engine) delayUntil(index int64) (run, delay, error) {
 	length := e.time.waitFor(e.startOf(index))
-	return run{}, pause{length, (e.time.wall() + length + time.Millisecond - 1).Milliseconds()}, nil
+	return run{}, delay{length, (e.time.wall() + length + time.Millisecond - 1).Milliseconds()}, nil
 }
 
 func (e *Engine) advanceTime() {

@@ -34,7 +34,7 @@ func (e *Engine) Status() Status {
 		Stats: Stats{
 			Issued:     e.issued + open.used(open.next.Load()),
 			TickWaits:  e.waits.Load(),
-			ClockSteps: e.time.steps,
+			ClockSteps: e.time.jumps,
 			ClockLead:  e.time.lead(),
 		},
 		NowMs:    e.time.now.Milliseconds(),

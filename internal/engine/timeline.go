@@ -11,8 +11,8 @@ const (
 	// MaxSkew is how far the wall clock may be from the store's clock.
 	MaxSkew = time.Minute
 
-	// agreement is how close two readings of the wall clock must be to count as the same.
-	agreement = 10 * time.Millisecond
+	// sameReading is how close two readings of the wall clock must be to count as the same.
+	sameReading = 10 * time.Millisecond
 
 	// slowdown divides the speed of generator time while it leads the wall clock.
 	slowdown = 2
@@ -29,7 +29,7 @@ type timeline struct {
 	now    time.Duration // generator time
 	mono   time.Duration // the monotonic clock when now was computed
 	offset time.Duration // the wall clock that we believe, less the monotonic clock
-	steps  uint64
+	jumps  uint64
 
 	gated    bool          // large jumps need the store's word
 	anchor   time.Duration // the offset that they are measured from
@@ -65,15 +65,15 @@ func (t *timeline) advance() (jumped bool) {
 	since := t.mono
 	offset := t.readOffset()
 	switch {
-	case (offset - t.offset).Abs() <= agreement:
+	case (offset - t.offset).Abs() <= sameReading:
 		t.offset, t.disputed = offset, false
-	case (offset - t.readOffset()).Abs() > agreement:
+	case (offset - t.readOffset()).Abs() > sameReading:
 		// One reading alone moves nothing.
 	case t.gated && (offset-t.anchor).Abs() > MaxSkew:
 		jumped, t.disputed = !t.disputed, true
 	default:
 		t.offset, t.disputed, jumped = offset, false, true
-		t.steps++
+		t.jumps++
 	}
 	t.now = max(t.wall(), t.now+(t.mono-since)/slowdown)
 	return jumped

@@ -23,27 +23,27 @@ func TestOneWildReadingIsIgnored(t *testing.T) {
 			line := newTimeline(c, false)
 			for _, want := range []time.Duration{time.Hour, 2 * time.Hour} {
 				c.Advance(time.Hour)
-				if got := sinceStart(&line); got != want || line.steps != 0 {
-					t.Errorf("reading %d off by %s: time is %s after %d steps, want %s", skip, by, got, line.steps, want)
+				if got := sinceStart(&line); got != want || line.jumps != 0 {
+					t.Errorf("reading %d off by %s: time is %s after %d jumps, want %s", skip, by, got, line.jumps, want)
 				}
 			}
 		}
 	}
 }
 
-func TestFollowsAStepAhead(t *testing.T) {
+func TestFollowsAJumpAhead(t *testing.T) {
 	c := clocktest.Manual(clocktest.Start)
 	line := newTimeline(c, false)
-	c.Step(day)
-	if got := sinceStart(&line); got != day || line.steps != 1 {
-		t.Errorf("time is %s after %d steps", got, line.steps)
+	c.Jump(day)
+	if got := sinceStart(&line); got != day || line.jumps != 1 {
+		t.Errorf("time is %s after %d jumps", got, line.jumps)
 	}
 }
 
-func TestSlowsDownAfterAStepBack(t *testing.T) {
+func TestSlowsDownAfterAJumpBack(t *testing.T) {
 	c := clocktest.Manual(clocktest.Start)
 	line := newTimeline(c, false)
-	c.Step(-2 * time.Second)
+	c.Jump(-2 * time.Second)
 	for second, want := range []struct{ nowMs, leadMs int64 }{{0, 2000}, {500, 1500}, {1000, 1000}, {1500, 500}, {2000, 0}, {3000, 0}} {
 		if now := sinceStart(&line); now.Milliseconds() != want.nowMs || line.lead().Milliseconds() != want.leadMs {
 			t.Errorf("second %d: time %s, lead %s; want %v", second, now, line.lead(), want)
@@ -57,7 +57,7 @@ func TestWaitReachesItsTargetExactly(t *testing.T) {
 	c := clocktest.Manual(clocktest.Start)
 	line := newTimeline(c, false)
 	for range 1000 {
-		c.Step(time.Duration(random.IntN(2000)-1000) * time.Millisecond)
+		c.Jump(time.Duration(random.IntN(2000)-1000) * time.Millisecond)
 		line.advance()
 		target := line.now + time.Duration(1+random.IntN(1000))*time.Millisecond
 		c.Advance(line.waitFor(target))
@@ -81,9 +81,9 @@ func TestLargeJumpsNeedConfirming(t *testing.T) {
 			t.Errorf("time %s, disputed %t, %d jumps; want %s, %t, %d", got, s.Disputed, jumps, want, disputed, wantJumps)
 		}
 	}
-	c.Step(40 * time.Second)
+	c.Jump(40 * time.Second)
 	check(40*time.Second, false, 1)
-	c.Step(40 * time.Second) // small steps add up
+	c.Jump(40 * time.Second) // small jumps add up
 	check(40*time.Second, true, 2)
 	c.Advance(time.Second)
 	e.ConfirmClock(clocktest.Start.Add(time.Second))

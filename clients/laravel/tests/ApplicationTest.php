@@ -77,13 +77,13 @@ final class ApplicationTest extends TestCase
         });
         $post = Post::create(['title' => 'plain']);
         $preset = Post::create(['id' => 7, 'title' => 'preset', 'parent_id' => $post->id]);
-        $quiet = Post::withoutEvents(fn () => Post::create(['title' => 'quiet']));
+        $eventless = Post::withoutEvents(fn () => Post::create(['title' => 'eventless']));
         $tag = Tag::create();
 
-        $this->assertIds(3, [$post->id, $quiet->id, $tag->code]);
+        $this->assertIds(3, [$post->id, $eventless->id, $tag->code]);
         $this->assertSame([$post->id, '7'], $seenByListener);
         $this->assertSame(['7', $post->id], [$preset->fresh()->id, $preset->fresh()->parent_id]);
-        $this->assertSame(['plain', 'quiet'], [$post->fresh()->title, $quiet->fresh()->title]);
+        $this->assertSame(['plain', 'eventless'], [$post->fresh()->title, $eventless->fresh()->title]);
         $this->assertNotNull($tag->fresh());
         $this->assertFalse($post->getIncrementing());
     }

@@ -60,10 +60,10 @@ func (p *Plan) openAccount(ctx context.Context) error {
 	return p.checkAccount(ctx)
 }
 
-// checkAccount reads the worker's IDs into the slots, and gives the worker up if their count is off.
+// checkAccount reads the worker's IDs into the sequencer, and gives the worker up if their count is off.
 func (p *Plan) checkAccount(ctx context.Context) error {
 	a := &p.account
-	present, err := p.resetSlots(ctx)
+	present, err := p.resetSequencer(ctx)
 	if err != nil || !a.usable {
 		return err
 	}
@@ -74,11 +74,11 @@ func (p *Plan) checkAccount(ctx context.Context) error {
 	p.job.Notice(fmt.Sprintf("An earlier run wrote %d IDs of worker %d, and the column now has %d. So that none comes back, this run needs a new worker.",
 		a.written, a.worker, present))
 	a.usable = false
-	_, err = p.resetSlots(ctx)
+	_, err = p.resetSequencer(ctx)
 	return err
 }
 
-// claimAccount sets a worker aside if none can be kept, and readies the slots for the fill.
+// claimAccount sets a worker aside if none can be kept, and readies the sequencer for the fill.
 func (p *Plan) claimAccount(ctx context.Context) (err error) {
 	a := &p.account
 	// Rows may have gone during the survey.
@@ -93,15 +93,15 @@ func (p *Plan) claimAccount(ctx context.Context) (err error) {
 		}
 		a.usable = true
 		// Even a new worker's bits may occur in values that came from elsewhere.
-		if a.written, err = p.resetSlots(ctx); err != nil {
+		if a.written, err = p.resetSequencer(ctx); err != nil {
 			return err
 		}
 	}
-	return p.reserve(context.WithoutCancel(ctx), 0)
+	return p.notePending(context.WithoutCancel(ctx), 0)
 }
 
-// reserve notes that a batch is about to be written. It fails if another run has taken the account over.
-func (p *Plan) reserve(ctx context.Context, pending int64) (err error) {
+// notePending records that a batch is about to be written. It fails if another run has taken the account over.
+func (p *Plan) notePending(ctx context.Context, pending int64) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	a := &p.account
@@ -114,7 +114,7 @@ func (p *Plan) reserve(ctx context.Context, pending int64) (err error) {
 	return nil
 }
 
-func (p *Plan) settle(ctx context.Context, written int64) error {
+func (p *Plan) noteWritten(ctx context.Context, written int64) error {
 	p.account.written += written
-	return p.reserve(ctx, 0)
+	return p.notePending(ctx, 0)
 }

@@ -23,9 +23,9 @@ const (
 	// maxSweeps bounds the chase after writers that keep adding empty rows.
 	maxSweeps = 3
 
-	// patience bounds the wait for another backfill, and for a locked row.
-	patience   = time.Minute
-	retryPause = 100 * time.Millisecond
+	// maxLockWait bounds the wait for another backfill, and for a locked row.
+	maxLockWait = time.Minute
+	retryDelay  = 100 * time.Millisecond
 )
 
 // Options say what to fill.
@@ -92,11 +92,11 @@ func (j *Job) Lock(ctx context.Context) error {
 		}
 		switch try {
 		case 0:
-			j.Notice(fmt.Sprintf("Another backfill is running here; waiting up to %s for it.", patience))
-		case int(patience / retryPause):
+			j.Notice(fmt.Sprintf("Another backfill is running here; waiting up to %s for it.", maxLockWait))
+		case int(maxLockWait / retryDelay):
 			return fmt.Errorf("another backfill of %s is still running; let it finish, or stop it and run this again", j)
 		}
-		if err := wait.For(ctx, retryPause); err != nil {
+		if err := wait.For(ctx, retryDelay); err != nil {
 			return err
 		}
 	}
@@ -117,8 +117,8 @@ func (j *Job) Count(ctx context.Context) (c Counts, err error) {
 // An assigner chooses the IDs of a batch.
 type assigner interface {
 	assign(ctx context.Context, b *batch) error
-	// settle is told how many of them were written, when that is certain.
-	settle(ctx context.Context, written int64) error
+	// noteWritten is told how many of them were written, when that is certain.
+	noteWritten(ctx context.Context, written int64) error
 }
 
 // Fill gives the empty rows IDs from source, in key order, and checks the
@@ -134,7 +134,7 @@ func (a sourceAssigner) assign(ctx context.Context, b *batch) (err error) {
 	return err
 }
 
-func (sourceAssigner) settle(context.Context, int64) error { return nil }
+func (sourceAssigner) noteWritten(context.Context, int64) error { return nil }
 
 func (j *Job) fill(ctx context.Context, a assigner) (Counts, error) {
 	var previous key
@@ -148,14 +148,14 @@ func (j *Job) fill(ctx context.Context, a assigner) (Counts, error) {
 		case first == nil || sweeps == maxSweeps:
 			return j.Check(ctx)
 		}
-		if err := j.sweep(ctx, first, a); err != nil {
+		if err := j.fillFrom(ctx, first, a); err != nil {
 			return Counts{}, err
 		}
 		previous = first
 	}
 }
 
-func (j *Job) sweep(ctx context.Context, first key, a assigner) error {
+func (j *Job) fillFrom(ctx context.Context, first key, a assigner) error {
 	return j.eachBatch(ctx, first, func(b *batch) error {
 		if err := a.assign(ctx, b); err != nil {
 			return err
@@ -165,7 +165,7 @@ func (j *Job) sweep(ctx context.Context, first key, a assigner) error {
 			return fmt.Errorf("fill the rows from %s: %w", j.describeKey(b.key(0)), err)
 		}
 		// Even an interrupted run notes its last commit.
-		if err := a.settle(context.WithoutCancel(ctx), written); err != nil {
+		if err := a.noteWritten(context.WithoutCancel(ctx), written); err != nil {
 			return err
 		}
 		j.Progress(written)

@@ -145,7 +145,7 @@ func TestLockedRowIsWaitedFor(t *testing.T) {
 			}
 		})
 		// The rows before it are filled meanwhile, in smaller transactions.
-		for waiting := true; waiting && f.Int("SELECT COUNT(sid) FROM t") == 0; _ = wait.For(t.Context(), retryPause) {
+		for waiting := true; waiting && f.Int("SELECT COUNT(sid) FROM t") == 0; _ = wait.For(t.Context(), retryDelay) {
 			select {
 			case <-done:
 				waiting = false

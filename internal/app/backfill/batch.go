@@ -114,22 +114,22 @@ func (j *Job) takeDense(ctx context.Context, b *batch, from string, k key) (bool
 // write stores the batch's IDs in the rows that are still empty, and counts
 // those. It yields to other transactions, and comes back for fewer rows at once.
 func (j *Job) write(ctx context.Context, b *batch) (written int64, err error) {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(maxLockWait)
 	for from, size := 0, b.size(); from < b.size(); {
 		to := min(from+size, b.size())
 		n, err := j.commit(ctx, b.part(from, to))
 		switch {
 		case err == nil:
 			written, from, size = written+n, to, min(2*size, b.size())
-			deadline = time.Now().Add(patience)
+			deadline = time.Now().Add(maxLockWait)
 			continue
 		case !j.dialect.isContention(err):
 			return written, err
 		case time.Now().After(deadline):
-			return written, fmt.Errorf("another transaction has held its locks for %s: %w", patience, err)
+			return written, fmt.Errorf("another transaction has held its locks for %s: %w", maxLockWait, err)
 		}
 		size = max(1, size/4)
-		if err := wait.For(ctx, retryPause); err != nil {
+		if err := wait.For(ctx, retryDelay); err != nil {
 			return written, err
 		}
 	}
@@ -181,7 +181,7 @@ func (j *Job) rangeUpdate(b *batch) (statement string, args []any) {
 	keyColumn := "t." + j.key[0].quoted
 	id, arg := j.dialect.element(ids, fmt.Sprintf("%s - (%d)", keyColumn, lo))
 	statement = fmt.Sprintf("UPDATE %s AS t SET %s = %s%s WHERE %s BETWEEN %d AND %d AND %s",
-		j.name, j.target.quoted, id, j.keepTimes(), keyColumn, lo, lo+int64(len(ids)-1), j.isEmpty())
+		j.name, j.target.quoted, id, j.keepTimestamps(), keyColumn, lo, lo+int64(len(ids)-1), j.isEmpty())
 	if len(ids) == b.size() {
 		return statement, []any{arg}
 	}
@@ -193,8 +193,8 @@ func (j *Job) rangeUpdate(b *batch) (statement string, args []any) {
 	return statement, []any{arg}
 }
 
-// keepTimes returns the assignments that stop MySQL from stamping the rows as changed.
-func (t *table) keepTimes() (assignments string) {
+// keepTimestamps returns the assignments that stop MySQL from stamping the rows as changed.
+func (t *table) keepTimestamps() (assignments string) {
 	for _, c := range t.columns {
 		if c.selfTimed {
 			assignments += fmt.Sprintf(", t.%s = t.%[1]s", c.quoted)

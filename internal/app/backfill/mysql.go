@@ -129,7 +129,7 @@ func (mysql) joinUpdate(t *table, b *batch) (string, []any) {
 		t.eachKey(" AND ", func(i int, c *column) string {
 			return "t." + c.quoted + " = " + fmt.Sprintf(c.fromText, fmt.Sprint("v.k", i))
 		}),
-		t.target.quoted, t.keepTimes(), t.isEmpty()), []any{string(rows)}
+		t.target.quoted, t.keepTimestamps(), t.isEmpty()), []any{string(rows)}
 }
 
 func (mysql) isContention(err error) bool {

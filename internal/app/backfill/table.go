@@ -46,7 +46,7 @@ type key []string
 func (k key) equal(other key) bool { return slices.Equal(k, other) }
 
 func findTable(ctx context.Context, d dialect, opts Options) (*table, error) {
-	for _, name := range readings(opts.Table) {
+	for _, name := range possibleNames(opts.Table) {
 		t, err := d.describe(ctx, name[0], name[1])
 		if err != nil {
 			return nil, fmt.Errorf("read the definition of table %q: %w", opts.Table, err)
@@ -58,8 +58,8 @@ func findTable(ctx context.Context, d dialect, opts Options) (*table, error) {
 	return nil, invalid("%s has no table %q that this account can see; name it as TABLE or SCHEMA.TABLE", opts.Database, opts.Table)
 }
 
-// readings lists the schema and table that a typed name may mean, the most literal first.
-func readings(typed string) [][2]string {
+// possibleNames lists the schema and table that a typed name may mean, the most literal first.
+func possibleNames(typed string) [][2]string {
 	names := [][2]string{{"", typed}, {"", unquote(typed)}}
 	for i, c := range typed {
 		if c == '.' {

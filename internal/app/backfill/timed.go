@@ -34,11 +34,11 @@ type TimeOptions struct {
 type Plan struct {
 	job *Job
 	TimeOptions
-	shape   engine.Shape
-	started time.Time
-	account account
-	slots   *slots
-	crowded map[int64]int64 // the ticks that the survey found to need all their sequences
+	shape     engine.Shape
+	started   time.Time
+	account   account
+	sequencer *sequencer
+	heavy     map[int64]int64 // the ticks that the survey found to need all their sequences
 }
 
 // Plan reads the time of every empty row and reports what is wrong with them. It writes nothing.
@@ -50,8 +50,8 @@ func (j *Job) Plan(ctx context.Context, opts TimeOptions) (*Plan, error) {
 	}
 	found, err := p.survey(ctx)
 	if err == nil && found.late.rows > 0 && (p.Clamp || found.err(p) == nil) {
-		p.crowded = p.slots.crowded
-		if _, err = p.resetSlots(ctx); err == nil {
+		p.heavy = p.sequencer.heavy
+		if _, err = p.resetSequencer(ctx); err == nil {
 			found, err = p.survey(ctx)
 		}
 	}
@@ -81,45 +81,45 @@ func (p *Plan) Fill(ctx context.Context) (Counts, error) {
 
 func (p *Plan) assign(ctx context.Context, b *batch) error {
 	var found findings
-	if err := p.place(b, &found); err != nil {
+	if err := p.chooseIDs(b, &found); err != nil {
 		return err
 	}
 	if err := found.err(p); err != nil && !p.Clamp { // rows that changed or arrived since the survey
 		return err
 	}
-	return p.reserve(ctx, int64(b.size()))
+	return p.notePending(ctx, int64(b.size()))
 }
 
 // survey is a fill without the writes.
 func (p *Plan) survey(ctx context.Context) (found findings, err error) {
 	first, err := p.job.firstEmpty(ctx)
 	if err == nil && first != nil {
-		err = p.job.eachBatch(ctx, first, func(b *batch) error { return p.place(b, &found) })
+		err = p.job.eachBatch(ctx, first, func(b *batch) error { return p.chooseIDs(b, &found) })
 	}
 	return found, err
 }
 
-// place chooses the IDs of a batch, and notes the rows that do not get their own time.
-func (p *Plan) place(b *batch, found *findings) error {
+// chooseIDs picks the IDs of a batch, and notes the rows that do not get their own time.
+func (p *Plan) chooseIDs(b *batch, found *findings) error {
 	// The writers' clocks may be a little ahead of ours.
 	epoch, horizon := p.Layout.Epoch(), time.Now().Add(engine.MaxSkew)
 	b.ids = b.ids[:0]
 	for row, value := range b.times {
 		moment, problem := readTime(value, p.job.time.zoned, p.Zone)
 		switch {
-		case problem != sound:
+		case problem != noFlaw:
 		case moment.Before(epoch):
 			problem = beforeEpoch
 		case moment.After(horizon):
 			problem = inFuture
 		}
-		if problem != sound {
+		if problem != noFlaw {
 			found.flawed[problem].add(p.job, b, row)
 			if moment = p.started; problem == beforeEpoch {
 				moment = epoch
 			}
 		}
-		id, late, err := p.slots.take(max(0, p.shape.TickAt(moment.UnixMilli())))
+		id, late, err := p.sequencer.take(max(0, p.shape.TickAt(moment.UnixMilli())))
 		if err != nil {
 			return fmt.Errorf("row %s: %w", p.job.describeKey(b.key(row)), err)
 		}
@@ -132,9 +132,9 @@ func (p *Plan) place(b *batch, found *findings) error {
 	return nil
 }
 
-// resetSlots starts from the worker's IDs that are in the column, and counts them.
-func (p *Plan) resetSlots(ctx context.Context) (present int64, err error) {
-	p.slots = newSlots(p.shape, p.account.worker, p.crowded)
+// resetSequencer starts from the worker's IDs that are in the column, and counts them.
+func (p *Plan) resetSequencer(ctx context.Context) (present int64, err error) {
+	p.sequencer = newSequencer(p.shape, p.account.worker, p.heavy)
 	if !p.account.usable {
 		return 0, nil
 	}
@@ -142,7 +142,7 @@ func (p *Plan) resetSlots(ctx context.Context) (present int64, err error) {
 		p.shape.Compose(0, p.shape.Workers()-1, 0), p.shape.Compose(0, p.account.worker, 0), int64(math.MaxInt64))
 	var id int64
 	err = p.job.each(ctx, query, nil, []any{&id}, func() {
-		p.slots.markTaken(id)
+		p.sequencer.markTaken(id)
 		present++
 	})
 	return present, err

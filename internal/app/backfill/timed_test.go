@@ -100,7 +100,7 @@ func TestBadTimes(t *testing.T) {
 	})
 }
 
-func TestCrowdedInstant(t *testing.T) {
+func TestManyRowsInOneInstant(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, testserver.SQLite)
 	f.create(4096+4100, "(n > 4096)")

@@ -11,7 +11,7 @@ import (
 type flaw int
 
 const (
-	sound flaw = iota
+	noFlaw flaw = iota
 	missing
 	unreadable
 	beforeEpoch
@@ -35,7 +35,7 @@ func readTime(value any, zoned bool, zone *time.Location) (time.Time, flaw) {
 		if !zoned {
 			v = time.Date(v.Year(), v.Month(), v.Day(), v.Hour(), v.Minute(), v.Second(), v.Nanosecond(), zone)
 		}
-		return v, sound
+		return v, noFlaw
 	case int64:
 		return readCount(v, 0)
 	case uint64:
@@ -57,13 +57,13 @@ func readCount(whole int64, fraction float64) (time.Time, flaw) {
 	case whole == 0:
 		return time.Time{}, missing
 	case whole < 1e11:
-		return time.Unix(max(whole, -1e11), int64(math.Round(fraction*1e6))*1e3), sound
+		return time.Unix(max(whole, -1e11), int64(math.Round(fraction*1e6))*1e3), noFlaw
 	case whole < 1e14:
-		return time.UnixMilli(whole), sound
+		return time.UnixMilli(whole), noFlaw
 	case whole < 1e17:
-		return time.UnixMicro(whole), sound
+		return time.UnixMicro(whole), noFlaw
 	}
-	return time.Unix(0, whole), sound
+	return time.Unix(0, whole), noFlaw
 }
 
 func readFloat(number float64) (time.Time, flaw) {
@@ -72,7 +72,7 @@ func readFloat(number float64) (time.Time, flaw) {
 	case !(math.Abs(number) < math.MaxInt64): // also NaN
 		return time.Time{}, unreadable
 	case number > unixEpochJulianDay && number < 2.6e6: // SQLite's julianday()
-		return time.UnixMilli(int64(math.Round((number - unixEpochJulianDay) * 86400e3))), sound
+		return time.UnixMilli(int64(math.Round((number - unixEpochJulianDay) * 86400e3))), noFlaw
 	}
 	whole, fraction := math.Modf(number)
 	return readCount(int64(whole), fraction)
@@ -106,7 +106,7 @@ func readText(text string, zone *time.Location) (time.Time, flaw) {
 	}
 	for _, form := range textForms {
 		if moment, err := time.ParseInLocation(form, text, zone); err == nil {
-			return moment, sound
+			return moment, noFlaw
 		}
 	}
 	return time.Time{}, unreadable

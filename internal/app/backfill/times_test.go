@@ -13,7 +13,7 @@ func TestReadTime(t *testing.T) {
 		"2024-03-01 12:00:00 UTC", "2024-03-01 07:00:00 -0500 EST m=+0.01", "2024-03-01 14:00:00 +02:00", []byte("1709294400.000"),
 		"1709294400000", int64(1709294400e6), int64(1709294400e9), 1709294400e3, 2460371.0, base.Add(time.Hour),
 	} {
-		if got, problem := readTime(value, false, zone); problem != sound || !got.Equal(base) {
+		if got, problem := readTime(value, false, zone); problem != noFlaw || !got.Equal(base) {
 			t.Errorf("%v gave %v, flaw %d", value, got, problem)
 		}
 	}
@@ -32,10 +32,10 @@ func FuzzReadText(f *testing.F) {
 	f.Add("1709294400.25")
 	f.Fuzz(func(t *testing.T, text string) {
 		moment, problem := readText(text, time.UTC)
-		if moment = moment.UTC(); problem != sound || moment.Year() < 0 || moment.Year() > 9999 {
+		if moment = moment.UTC(); problem != noFlaw || moment.Year() < 0 || moment.Year() > 9999 {
 			return
 		}
-		if again, problem := readText(moment.Format(time.RFC3339Nano), time.UTC); problem != sound || !again.Equal(moment) {
+		if again, problem := readText(moment.Format(time.RFC3339Nano), time.UTC); problem != noFlaw || !again.Equal(moment) {
 			t.Errorf("%q is %v, which reads back as %v", text, moment, again)
 		}
 	})

@@ -15,7 +15,7 @@ import (
 	"github.com/firn/firn/store"
 )
 
-var quiet = slog.New(slog.DiscardHandler)
+var discard = slog.New(slog.DiscardHandler)
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -64,7 +64,7 @@ func newLease(t *testing.T, st store.Store, opts ...lease.Option) (*lease.Genera
 	t.Helper()
 	layout, err := snowflake.ParseLayout("millis")
 	check(t, err)
-	gen, err := lease.New(t.Context(), st, append([]lease.Option{lease.WithLayout(layout), lease.WithLogger(quiet)}, opts...)...)
+	gen, err := lease.New(t.Context(), st, append([]lease.Option{lease.WithLayout(layout), lease.WithLogger(discard)}, opts...)...)
 	if err == nil {
 		t.Cleanup(func() { gen.Close() })
 	}

@@ -41,7 +41,7 @@ func TestMySQLMachinesAreRespectedAndMarked(t *testing.T) {
 		db, st := database.DB, new(store.Memory)
 		createMachines(t, db, 1024)
 		exec(t, db, "UPDATE MYSQL_MACHINE_ID_PROVIDER SET IP = CONCAT('old-', ID) WHERE ID <> 500")
-		guard := leaseopt.Beside(compat.MySQLMachines(lax(t, database), quiet))
+		guard := leaseopt.Beside(compat.MySQLMachines(lax(t, database), discard))
 
 		for range 2 { // the second time the row is Firn's already
 			gen, err := newLease(t, st, guard)
@@ -72,7 +72,7 @@ func TestOldServerWinsARowThatFirnSawFree(t *testing.T) {
 	_, err = tx.ExecContext(t.Context(), takeMachine, "old")
 	check(t, err)
 
-	guard := compat.MySQLMachines(db, quiet)
+	guard := compat.MySQLMachines(db, discard)
 	var admit sync.WaitGroup
 	admit.Go(func() {
 		if ok, err := guard.Admit(t.Context(), 0); ok || err != nil {
@@ -103,7 +103,7 @@ func TestRaceForTheLastRows(t *testing.T) {
 		for i := range gens {
 			starts.Go(func() {
 				var err error
-				if gens[i], err = newLease(t, st, leaseopt.Beside(compat.MySQLMachines(db, quiet)), lease.WithWorkers(0, 2*each-1)); err != nil {
+				if gens[i], err = newLease(t, st, leaseopt.Beside(compat.MySQLMachines(db, discard)), lease.WithWorkers(0, 2*each-1)); err != nil {
 					t.Error(err)
 				}
 			})
@@ -132,7 +132,7 @@ func TestRaceForTheLastRows(t *testing.T) {
 func TestMachineTableThatAppearsLater(t *testing.T) {
 	t.Parallel() // it waits for a renewal
 	db := testserver.Shared(t, testserver.MySQL).Database(t).DB
-	gen, err := newLease(t, new(store.Memory), leaseopt.Beside(compat.MySQLMachines(db, quiet)))
+	gen, err := newLease(t, new(store.Memory), leaseopt.Beside(compat.MySQLMachines(db, discard)))
 	check(t, err)
 	first := machineOf(t, gen)
 	if first < 1000 {
@@ -150,6 +150,6 @@ func TestMachineTableThatAppearsLater(t *testing.T) {
 func TestNoLeaseWhileTheMachineTableIsOutOfReach(t *testing.T) {
 	db := testserver.Shared(t, testserver.MySQL).Database(t).DB
 	check(t, db.Close())
-	_, err := newLease(t, new(store.Memory), leaseopt.Beside(compat.MySQLMachines(db, quiet)))
+	_, err := newLease(t, new(store.Memory), leaseopt.Beside(compat.MySQLMachines(db, discard)))
 	wantError(t, err, firn.ErrUnavailable)
 }

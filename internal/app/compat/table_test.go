@@ -78,9 +78,9 @@ func (old oldSystem) takeRange(ctx context.Context, db *sql.DB) (r ledger.Range,
 // newAllocator reserves at each call, so that every call exercises the table.
 func newAllocator(t *testing.T, db *sql.DB, kind, table string) *segment.Allocator {
 	t.Helper()
-	inTable, err := compat.SegmentTable(db, kind, table, quiet)
+	inTable, err := compat.SegmentTable(db, kind, table, discard)
 	check(t, err)
-	a, err := segment.New(nil, ledger.Use(inTable), segment.WithoutPrefetch(), segment.WithLogger(quiet))
+	a, err := segment.New(nil, ledger.Use(inTable), segment.WithoutPrefetch(), segment.WithLogger(discard))
 	check(t, err)
 	t.Cleanup(func() { a.Close() })
 	return a
@@ -298,8 +298,8 @@ func TestAbsentOrWrongTable(t *testing.T) {
 		}
 	}
 
-	_, err := compat.SegmentTable(db, "mysql", "users; DROP TABLE users", quiet)
+	_, err := compat.SegmentTable(db, "mysql", "users; DROP TABLE users", discard)
 	wantError(t, err, firn.ErrInvalid)
-	_, err = compat.SegmentTable(nil, "redis", "leaf_alloc", quiet)
+	_, err = compat.SegmentTable(nil, "redis", "leaf_alloc", discard)
 	wantError(t, err, firn.ErrInvalid)
 }

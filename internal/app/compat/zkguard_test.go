@@ -19,7 +19,7 @@ import (
 
 func connectZooKeeper(t *testing.T, addr string) *zk.Conn {
 	t.Helper()
-	conn, _, err := zk.Connect([]string{addr}, 30*time.Second, zk.WithLogger(slog.NewLogLogger(quiet.Handler(), slog.LevelInfo)))
+	conn, _, err := zk.Connect([]string{addr}, 30*time.Second, zk.WithLogger(slog.NewLogLogger(discard.Handler(), slog.LevelInfo)))
 	check(t, err)
 	t.Cleanup(conn.Close)
 	return conn

@@ -59,15 +59,15 @@ func (l *loader) readToken(name string) (string, error) {
 	if file.rank > token.rank {
 		text, err := readText(file.text)
 		if err != nil {
-			return "", file.blame(err)
+			return "", file.withOrigin(err)
 		}
 		token = value{strings.TrimSpace(string(text)), file.origin, file.rank}
 		if token.text == "" {
-			return "", file.blame(fmt.Errorf("%s is empty: write the token in it", file.text))
+			return "", file.withOrigin(fmt.Errorf("%s is empty: write the token in it", file.text))
 		}
 	}
 	if len(token.text) > maxTokenBytes || strings.ContainsFunc(token.text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", token.blame(fmt.Errorf("a token must be one line of at most %d printable ASCII characters, to fit in a header", maxTokenBytes))
+		return "", token.withOrigin(fmt.Errorf("a token must be one line of at most %d printable ASCII characters, to fit in a header", maxTokenBytes))
 	}
 	return token.text, nil
 }
@@ -78,17 +78,17 @@ func (l *loader) readCertificate(c *Config) error {
 	case !cert.given() && !key.given():
 		return nil
 	case !key.given():
-		return cert.blame(errors.New("a certificate needs its private key: add --tls-key"))
+		return cert.withOrigin(errors.New("a certificate needs its private key: add --tls-key"))
 	case !cert.given():
-		return key.blame(errors.New("a private key needs its certificate: add --tls-cert"))
+		return key.withOrigin(errors.New("a private key needs its certificate: add --tls-cert"))
 	}
 	certPEM, err := readText(cert.text)
 	if err != nil {
-		return cert.blame(err)
+		return cert.withOrigin(err)
 	}
 	keyPEM, err := readText(key.text)
 	if err != nil {
-		return key.blame(err)
+		return key.withOrigin(err)
 	}
 	pair, err := tls.X509KeyPair(certPEM, keyPEM)
 	if err != nil {

@@ -29,8 +29,8 @@ const (
 
 func (v value) given() bool { return v.rank != 0 }
 
-// blame puts the origin of the value in front of err.
-func (v value) blame(err error) error { return fmt.Errorf("%s: %w", v.origin, err) }
+// withOrigin puts the origin of the value in front of err.
+func (v value) withOrigin(err error) error { return fmt.Errorf("%s: %w", v.origin, err) }
 
 // A loader collects the values that count, by setting name.
 type loader struct {
@@ -99,7 +99,7 @@ func (l *loader) build() (*Config, error) {
 		case !v.given():
 			v = value{text: s.fallback, origin: "the default of --" + s.name}
 		case v.text == "":
-			return nil, v.blame(errors.New("the value is empty: give one, or remove the setting to get the default"))
+			return nil, v.withOrigin(errors.New("the value is empty: give one, or remove the setting to get the default"))
 		default:
 			c.origins[s.name] = v.origin
 		}
@@ -107,7 +107,7 @@ func (l *loader) build() (*Config, error) {
 			continue
 		}
 		if err := s.apply(c, v.text); err != nil {
-			return nil, v.blame(err)
+			return nil, v.withOrigin(err)
 		}
 	}
 	for _, finish := range []func(*Config) error{l.readTokens, l.readCertificate, l.checkWorkers, l.checkListeners} {
@@ -140,7 +140,7 @@ func (l *loader) checkListeners(c *Config) error {
 	}
 	for _, listener := range []struct{ name, addr string }{{"http", c.HTTP}, {"grpc", c.GRPC}, {"resp", c.RESP}} {
 		if listener.addr != "" && !IsLoopback(listener.addr) {
-			return l.values[listener.name].blame(fmt.Errorf("%s reaches beyond this machine, which needs an explicit --store: "+
+			return l.values[listener.name].withOrigin(fmt.Errorf("%s reaches beyond this machine, which needs an explicit --store: "+
 				"two hosts on their own default files would repeat each other's IDs. "+
 				"Give every server the same database, or --store sqlite:PATH if this is the only one", listener.addr))
 		}

@@ -48,7 +48,7 @@ func (f oldFile) choose(key, purpose string, choices ...string) (value, error) {
 		return v, err
 	}
 	if v.text, err = parseChoice(v.text, choices...); err != nil {
-		return v, v.blame(err)
+		return v, v.withOrigin(err)
 	}
 	return v, nil
 }
@@ -60,7 +60,7 @@ func (f oldFile) database(purpose string) (value, error) {
 		return v, err
 	}
 	if v.text, err = storeURLFromJDBC(v.text, f.values[oldUsername].text, f.values[oldPassword].text); err != nil {
-		return v, v.blame(err)
+		return v, v.withOrigin(err)
 	}
 	return v, nil
 }
@@ -74,7 +74,7 @@ func (f oldFile) zooKeeper() (value, error) {
 	hosts := splitList(v.text)
 	for _, host := range hosts {
 		if _, err := parseAdvertised(host); err != nil {
-			return v, v.blame(err)
+			return v, v.withOrigin(err)
 		}
 	}
 	v.text = "zk://" + strings.Join(hosts, ",") + "/firn"
@@ -112,7 +112,7 @@ func (l *loader) offerOldFile(f oldFile) error {
 		}
 	}
 	if own := l.values["only"]; only != "" && own.text != "" && !strings.EqualFold(own.text, string(only)) {
-		return own.blame(fmt.Errorf("%s sets up only %s IDs: change %s there", f.path, only, oldServiceType))
+		return own.withOrigin(fmt.Errorf("%s sets up only %s IDs: change %s there", f.path, only, oldServiceType))
 	}
 	if l.serves() && !l.values["http"].given() {
 		l.warn("unlike the old server, Firn listens on loopback only: add --http :6707 for callers on other machines")
@@ -183,7 +183,7 @@ func (l *loader) offerOldMachineID(f oldFile) error {
 			return err
 		}
 		if _, err := parseWhole(machine.text, 0, oldMaxMachineID); err != nil {
-			return machine.blame(err)
+			return machine.withOrigin(err)
 		}
 		l.imply("worker", machine.text, machine)
 	}

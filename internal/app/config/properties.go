@@ -32,11 +32,11 @@ var (
 func (l *loader) readProperties(file value) error {
 	text, err := readText(file.text)
 	if err != nil {
-		return file.blame(err)
+		return file.withOrigin(err)
 	}
 	entries, err := parseProperties(text, file.text)
 	if err != nil {
-		return file.blame(err)
+		return file.withOrigin(err)
 	}
 	return l.offerEntries(entries, file.text)
 }
@@ -80,11 +80,11 @@ func (l *loader) offerEntries(entries []entry, path string) error {
 		name := settingName(ownPrefix.ReplaceAllString(e.key, ""))
 		switch {
 		case name == "config":
-			return e.blame(errors.New("a file cannot name another file: move that file's settings here"))
+			return e.withOrigin(errors.New("a file cannot name another file: move that file's settings here"))
 		case slices.Contains(known, name):
 			text, err := plainText(e.text)
 			if err != nil {
-				return e.blame(err)
+				return e.withOrigin(err)
 			}
 			l.offer(name, value{text, e.origin, fromFile})
 		case slices.Contains(oldKeys, e.key):

@@ -168,7 +168,7 @@ func TestRollbacksAndReloadsUnderABadClock(t *testing.T) {
 		}
 		last = nextAbove(t, s.DB, last, "after a rollback")
 
-		s.MustLoad(s.script) // which also steps the clock back an hour
+		s.MustLoad(s.script) // which also sets the clock back an hour
 		for range 30 {
 			last = nextAbove(t, s.DB, last, "after a reload")
 		}

@@ -29,7 +29,7 @@ func openEtcd(ctx context.Context, loc *location) (*Conn, error) {
 		return nil, err
 	}
 	options := []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{
-		// By default the pause between attempts grows to two minutes.
+		// By default the delay between attempts grows to two minutes.
 		Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},
 		MinConnectTimeout: connectTimeout,
 	})}

@@ -29,7 +29,7 @@ func checkSQLitePath(path string) error {
 	case strings.Contains(path, ":memory:") || strings.Contains(path, "mode=memory"):
 		return invalid("an in-memory SQLite database forgets what was issued, so IDs would repeat; name a file, as in sqlite:firn.db")
 	case sqliteOptionsPattern.MatchString(path):
-		// Taken as part of the name, they would quietly select another, empty store.
+		// Taken as part of the name, they would silently select another, empty store.
 		return invalid("sqlite: takes a plain path, without file: or ?options")
 	}
 	return nil

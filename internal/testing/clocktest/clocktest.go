@@ -9,7 +9,7 @@ import (
 // Start is where a test's wall time begins.
 var Start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// A Clock is a clock.Clock whose wall time can be stepped and distorted.
+// A Clock is a clock.Clock whose wall time can jump and be distorted.
 type Clock struct {
 	mu      sync.Mutex
 	since   time.Time // zero for a manual clock
@@ -63,8 +63,8 @@ func (c *Clock) Advance(d time.Duration) {
 	c.mono += d
 }
 
-// Step moves the wall clock alone.
-func (c *Clock) Step(d time.Duration) {
+// Jump moves the wall clock alone.
+func (c *Clock) Jump(d time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.wall = c.wall.Add(d)

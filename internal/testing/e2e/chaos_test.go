@@ -23,7 +23,7 @@ const (
 	fleetWindow = 15 * time.Second
 
 	// reconnectTime is how long a server may take to renew once the store is
-	// back: a call that hangs until its deadline, and the pause before the next.
+	// back: a call that hangs until its deadline, and the delay before the next.
 	reconnectTime = 5 * time.Second
 
 	// tickSlack covers a generator's time being a little ahead of the wall clock.

@@ -46,11 +46,11 @@ func openBrowserPage(t *testing.T) *browserPage {
 	return &browserPage{t, ctx}
 }
 
-func (p *browserPage) do(steps ...chromedp.Action[chromedp.Void]) {
+func (p *browserPage) do(actions ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
 	ctx, cancel := context.WithTimeout(p.ctx, patience)
 	defer cancel()
-	if err := chromedp.Do(ctx, steps...); err != nil {
+	if err := chromedp.Do(ctx, actions...); err != nil {
 		p.t.Fatal(err)
 	}
 }

@@ -78,7 +78,7 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 	m.Must("sql", "postgres")
 	insertHaltedKey(t, db, "stopped")
 
-	for _, step := range []struct {
+	for _, exchange := range []struct {
 		status     int
 		call, want string
 	}{
@@ -113,7 +113,7 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 		{400, "GET /v1/admin/range?from=2200-01-01T00:00:00Z&to=2201-01-01T00:00:00Z", "after the layout's end"},
 		{400, "GET /v1/admin/range?from=yesterday", "from must be"},
 	} {
-		requireContains(t, c.call(s, step.status, step.call), step.want)
+		requireContains(t, c.call(s, exchange.status, exchange.call), exchange.want)
 	}
 	c.call(s, 200, "GET /v1/snowflake?count=2", "Accept: text/plain")
 

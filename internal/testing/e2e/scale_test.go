@@ -16,9 +16,9 @@ import (
 	"github.com/firn/firn/store/sqlstore"
 )
 
-func TestCrowdOfLeasesStartsAndRenews(t *testing.T) {
+func TestSwarmOfLeasesStartsAndRenews(t *testing.T) {
 	t.Parallel()
-	startCrowd(t, testserver.Shared(t, testserver.Postgres), 100).awaitRenewal(t)
+	startSwarm(t, testserver.Shared(t, testserver.Postgres), 100).awaitRenewal(t)
 }
 
 // BenchmarkLeases starts leases all at once on one PostgreSQL, and watches them for a minute.
@@ -27,7 +27,7 @@ func BenchmarkLeases(b *testing.B) {
 	const settledAge, watched = 40 * time.Second, 20 * time.Second
 	for _, size := range []int{100, 1000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			c := startCrowd(b, testserver.Start(b, testserver.Postgres, "-c", "max_connections=2000"), size)
+			c := startSwarm(b, testserver.Start(b, testserver.Postgres, "-c", "max_connections=2000"), size)
 			slices.Sort(c.claimTimes)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(c.claimTimes[size/2].Seconds(), "s/median-claim")
@@ -44,17 +44,17 @@ func BenchmarkLeases(b *testing.B) {
 	}
 }
 
-// A crowd is leased generators that each have a connection of their own, as separate nodes do.
-type crowd struct {
+// A swarm is leased generators that each have a connection of their own, as separate nodes do.
+type swarm struct {
 	generators []*lease.Generator
 	claimTimes []time.Duration
 
 	writes, conflicts, lists atomic.Int64
 }
 
-func startCrowd(t testing.TB, postgres *testserver.Server, size int) *crowd {
+func startSwarm(t testing.TB, postgres *testserver.Server, size int) *swarm {
 	t.Helper()
-	c := &crowd{generators: make([]*lease.Generator, size), claimTimes: make([]time.Duration, size)}
+	c := &swarm{generators: make([]*lease.Generator, size), claimTimes: make([]time.Duration, size)}
 	url, stores := postgres.URL(t), make([]store.Store, size)
 	for i := range stores {
 		stores[i] = countingStore{openRegistry(t, url).Store.(*sqlstore.Store), c}
@@ -86,7 +86,7 @@ func startCrowd(t testing.TB, postgres *testserver.Server, size int) *crowd {
 }
 
 // awaitRenewal waits until every generator has renewed, and checks that each issues from a worker of its own.
-func (c *crowd) awaitRenewal(t testing.TB) {
+func (c *swarm) awaitRenewal(t testing.TB) {
 	t.Helper()
 	workers := map[int64]bool{}
 	for _, g := range c.generators {
@@ -104,26 +104,26 @@ func (c *crowd) awaitRenewal(t testing.TB) {
 
 type countingStore struct {
 	*sqlstore.Store
-	crowd *crowd
+	swarm *swarm
 }
 
 func (s countingStore) Put(ctx context.Context, r store.Record) (int64, error) {
 	version, err := s.Store.Put(ctx, r)
 	if err == nil {
-		s.crowd.writes.Add(1)
+		s.swarm.writes.Add(1)
 	} else if errors.Is(err, store.ErrConflict) {
-		s.crowd.conflicts.Add(1)
+		s.swarm.conflicts.Add(1)
 	}
 	return version, err
 }
 
 func (s countingStore) List(ctx context.Context, prefix string) ([]store.Record, error) {
-	s.crowd.lists.Add(1)
+	s.swarm.lists.Add(1)
 	return s.Store.List(ctx, prefix)
 }
 
 // writeRate watches for a while and returns the acknowledged writes a second.
-func (c *crowd) writeRate(d time.Duration) float64 {
+func (c *swarm) writeRate(d time.Duration) float64 {
 	before, began := c.writes.Load(), time.Now()
 	time.Sleep(d)
 	return float64(c.writes.Load()-before) / time.Since(began).Seconds()

@@ -51,15 +51,15 @@ func TestSchemaPageMigration(t *testing.T) {
 			"INSERT INTO orders (buyer, user_id) SELECT name, id FROM users")
 
 		orders := int64(100)
-		for step, block := range schemaBlocks(t, heading) {
+		for stage, block := range schemaBlocks(t, heading) {
 			if block[0] == "sh" {
 				args := strings.Fields(strings.Replace(block[1], `"$DB"`, db.URL, 1))
 				requireContains(t, m.Must(args[1:]...), "is full and unique", "orders (user_id)")
 			} else {
 				run(block[1])
 			}
-			if hasFunctions { // the application, unchanged, between the steps and after the last
-				name := "'live" + string(rune('a'+step)) + "'"
+			if hasFunctions { // the application, unchanged, between the stages and after the last
+				name := "'live" + string(rune('a'+stage)) + "'"
 				db.Exec("INSERT INTO users (name) VALUES ("+name+")", "INSERT INTO orders (buyer, user_id) SELECT name, id FROM users WHERE name = "+name)
 				orders++
 			}

@@ -24,8 +24,8 @@ import (
 // Patience bounds every wait. Only a failing test uses it up.
 const Patience = time.Minute
 
-// Quiet discards what it is given.
-var Quiet = slog.New(slog.DiscardHandler)
+// Discard is a logger that writes nothing.
+var Discard = slog.New(slog.DiscardHandler)
 
 // A Store is an in-memory store that can be made to wait or to fail listings.
 type Store struct {
@@ -91,7 +91,7 @@ func Open(t testing.TB, st store.Store, cfg config.Config, observe service.Obser
 	t.Cleanup(func() { listener.Close() })
 	cfg.Namespace = cmp.Or(cfg.Namespace, names.DefaultNamespace)
 	svc, err := service.Open(t.Context(), service.Options{
-		Stores:  &stores.Set{Config: &cfg, Logger: Quiet, Workers: st, Keys: st},
+		Stores:  &stores.Set{Config: &cfg, Logger: Discard, Workers: st, Keys: st},
 		Address: listener.Addr().String(),
 		Observe: observe,
 	})

@@ -20,30 +20,30 @@ type host struct {
 	offset                time.Duration // of the wall clock
 	missed, heldAt        time.Duration // of the monotonic clock, by suspends
 	wild                  atomic.Int64  // the error of the next wall reading alone
-	steps                 int
+	jumps                 int
 }
 
 func drifted(d, ppm time.Duration) time.Duration { return d + d/1000*ppm/1000 }
 
 func (h *host) wall() time.Time { return origin.Add(drifted(h.world.now(), h.wallPPM) + h.offset) }
 
-func (h *host) step(d time.Duration) {
+func (h *host) jump(d time.Duration) {
 	h.offset += d
-	h.steps++
+	h.jumps++
 }
 
 // suspend holds the monotonic clock still for d.
 func (h *host) suspend(d time.Duration) {
 	h.heldAt = h.monotonic()
 	h.missed = drifted(h.world.now()+d, h.monotonicPPM) - h.heldAt
-	h.steps++
+	h.jumps++
 }
 
 func (h *host) monotonic() time.Duration {
 	return max(drifted(h.world.now(), h.monotonicPPM)-h.missed, h.heldAt)
 }
 
-func (h *host) setRight() { h.step(h.world.trueTime().Sub(h.wall())) }
+func (h *host) setRight() { h.jump(h.world.trueTime().Sub(h.wall())) }
 
 // A processClock is the clock.Clock of one process on a host.
 type processClock struct {

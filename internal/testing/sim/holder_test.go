@@ -31,7 +31,7 @@ type holder struct {
 	cluster      *cluster
 	role         *role
 	generator    *lease.Generator // nil while it starts
-	stepsAtStart int
+	jumpsAtStart int
 	closing      bool
 	stopWaiting  context.CancelFunc // set while a caller is blocked
 
@@ -46,7 +46,7 @@ func (c *cluster) start(r *role) {
 		return
 	}
 	w := c.world
-	h := &holder{process: w.newProcess(), cluster: c, role: r, stepsAtStart: r.host.steps}
+	h := &holder{process: w.newProcess(), cluster: c, role: r, jumpsAtStart: r.host.jumps}
 	r.holder, c.audit.holders[h.process] = h, h
 	h.note("lease: start", int64(r.width), r.pin)
 	chance := rand.New(rand.NewPCG(w.rand.Uint64(), 0))
@@ -231,16 +231,16 @@ func (h *holder) readStats() {
 	was, now := h.stats, h.generator.Stats()
 	h.stats = now
 	if now.ClockSteps > was.ClockSteps {
-		h.note("engine: clock step followed")
+		h.note("engine: clock jump followed")
 	}
 	if now.ClockLead > time.Second && was.ClockLead <= time.Second {
 		h.note("engine: time leads the wall clock")
 	}
 	if now.ClockAlarm && !was.ClockAlarm {
-		h.note("engine: clock step disputed")
+		h.note("engine: clock jump disputed")
 	}
 	if was.ClockAlarm && !now.ClockAlarm && now.ClockSteps > was.ClockSteps {
-		h.note("engine: disputed step confirmed by the store")
+		h.note("engine: disputed jump confirmed by the store")
 	}
 	if len(now.Workers) > 0 && len(now.Workers) < h.role.width && !h.closing {
 		h.note("lease: running below its width")

@@ -60,7 +60,7 @@ func (a *leaseAudit) sent(c *call) {
 		return
 	}
 	reached := a.layout.Decode(uint64(h.highest)).Time.UnixMilli()
-	if h.role.host.steps == h.stepsAtStart {
+	if h.role.host.jumps == h.jumpsAtStart {
 		reached = max(reached, h.role.host.wall().UnixMilli()-1)
 	}
 	if mark < reached+shortestWindowMs {
@@ -69,7 +69,7 @@ func (a *leaseAudit) sent(c *call) {
 	if (mark-a.layout.Epoch().UnixMilli())%a.layout.Tick().Milliseconds() != 0 {
 		a.world.fail("p%d asks for ceiling %d, which is inside a tick", h.id, mark)
 	}
-	if time.UnixMilli(mark).Sub(a.world.trueTime()) > hugeStep/2 {
+	if time.UnixMilli(mark).Sub(a.world.trueTime()) > hugeJump/2 {
 		a.world.fail("p%d believed a bad clock, and asks for ceiling %d", h.id, mark)
 	}
 }

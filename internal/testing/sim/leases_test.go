@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// hugeStep is beyond any ceiling that a sound clock leads to.
-	hugeStep = 6 * time.Hour
+	// hugeJump is beyond any ceiling that a sound clock leads to.
+	hugeJump = 6 * time.Hour
 
 	// recovery is how long a generator may take to issue once its numbers are free:
 	// a delayed write, a hung call, the wait after a rollback and a pinned watch.
@@ -27,8 +27,8 @@ const (
 var leaseFaults = scenario{name: "leases", run: runLeaseFaults, mustHit: append([]string{
 	"setup: store with a clock", "setup: store without a clock", "setup: tick 1ms", "setup: tick 1s",
 	"setup: sequence lowest", "setup: sequence in the middle", "setup: width above 1", "setup: long run",
-	"fault: clock drift", "fault: clock step forward", "fault: clock step back",
-	"fault: clock step forward, over a minute", "fault: clock step back, over a minute",
+	"fault: clock drift", "fault: clock jump forward", "fault: clock jump back",
+	"fault: clock jump forward, over a minute", "fault: clock jump back, over a minute",
 	"fault: wild reading", "fault: wild reading at the start", "fault: suspend", "fault: number barred",
 	"lease: claim of a new number", "lease: claim of a released number", "lease: claim of a released number whose floor is ahead",
 	"lease: claim of an abandoned number", "lease: claim from a live holder", "lease: claim by a running generator",
@@ -40,12 +40,12 @@ var leaseFaults = scenario{name: "leases", run: runLeaseFaults, mustHit: append(
 	"lease: call refused at the ceiling", "lease: call refused while closing", "lease: stopped generator resumes",
 	"engine: call would wait for a tick", "engine: change of worker inside a tick",
 	"engine: ID in the tick at the floor", "engine: ID in the last tick under the ceiling",
-	"engine: clock step followed", "engine: clock step disputed", "engine: disputed step confirmed by the store",
+	"engine: clock jump followed", "engine: clock jump disputed", "engine: disputed jump confirmed by the store",
 	"engine: time leads the wall clock",
 }, commonFaults...)}
 
 // A cluster is some generators that share a store. There are just enough
-// numbers for the residents; visitors crowd in while the faults last.
+// numbers for the residents; visitors join them while the faults last.
 type cluster struct {
 	world     *world
 	db        *database
@@ -185,7 +185,7 @@ func (c *cluster) spoilClock(h *host) {
 	h.offset = w.between(-skew, skew)
 	if w.oneIn(8) {
 		w.note(nil, "fault: wild reading at the start")
-		h.wild.Store(int64(pick(w, hugeStep, -hugeStep)))
+		h.wild.Store(int64(pick(w, hugeJump, -hugeJump)))
 	}
 }
 
@@ -200,10 +200,10 @@ func (c *cluster) strike(h *holder, second time.Duration) {
 	case roll < 5 && h.running():
 		h.close()
 	case roll < 8:
-		c.stepClock(h)
+		c.jumpClock(h)
 	case roll == 8 && h.running():
 		h.note("fault: wild reading")
-		host.wild.Store(int64(pick(w, hugeStep, -hugeStep, -100*time.Millisecond)))
+		host.wild.Store(int64(pick(w, hugeJump, -hugeJump, -100*time.Millisecond)))
 		h.readStats()
 		h.after(0, h.draw)
 	case roll == 9:
@@ -217,23 +217,23 @@ func (c *cluster) strike(h *holder, second time.Duration) {
 	}
 }
 
-func (c *cluster) stepClock(h *holder) {
+func (c *cluster) jumpClock(h *holder) {
 	w := c.world
 	size, over := w.between(0, pick(w, 15*time.Millisecond, 2*time.Second, 10*time.Second)), ""
 	forward := w.oneIn(2)
-	// Without a store clock a step forward is followed, and blocks numbers for as long.
+	// Without a store clock a jump forward is followed, and blocks numbers for as long.
 	if w.oneIn(4) && (c.audit.hasClock || !forward || w.oneIn(8)) {
 		size, over = w.between(61*time.Second, 70*time.Second), ", over a minute"
 		if c.audit.hasClock && w.oneIn(2) {
-			size = hugeStep
+			size = hugeJump
 		}
 	}
 	if forward {
-		h.note("fault: clock step forward"+over, size.Milliseconds())
-		h.role.host.step(size)
+		h.note("fault: clock jump forward"+over, size.Milliseconds())
+		h.role.host.jump(size)
 	} else {
-		h.note("fault: clock step back"+over, size.Milliseconds())
-		h.role.host.step(-size)
+		h.note("fault: clock jump back"+over, size.Milliseconds())
+		h.role.host.jump(-size)
 	}
 	h.after(0, h.draw)
 }

@@ -17,7 +17,7 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // trimCell removes spaces, quotes, and the ="…" that keeps a spreadsheet from rounding.
 func trimCell(cell []byte) []byte {
-	// The first two steps only spare the usual cells the third.
+	// The first two checks only spare the usual cells the third.
 	if n := len(cell); n > 1 && cell[0] == '"' && cell[n-1] == '"' {
 		cell = cell[1 : n-1]
 	}

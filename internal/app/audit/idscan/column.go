@@ -15,7 +15,7 @@ type column struct {
 	long        bool   // it has a value as long as a snowflake ID
 }
 
-func (c *column) see(cell []byte) {
+func (c *column) observe(cell []byte) {
 	switch {
 	case isOrWasID(cell):
 		c.ids++

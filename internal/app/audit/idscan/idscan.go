@@ -30,7 +30,7 @@ func (s Summary) Notes() []string {
 	if s.Empty > 0 {
 		notes = append(notes, fmt.Sprintf("NULL or empty cells skipped: %d", s.Empty))
 	}
-	if doubt := s.rounding.doubt(); doubt != "" {
+	if doubt := s.rounding.warning(); doubt != "" {
 		notes = append(notes, doubt)
 	}
 	return notes
@@ -110,7 +110,7 @@ func (s *scanner) take(cell []byte, lineNumber int) error {
 }
 
 func (s *scanner) deliver(id uint64, lineNumber int) error {
-	if err := s.summary.rounding.see(id, lineNumber); err != nil {
+	if err := s.summary.rounding.observe(id, lineNumber); err != nil {
 		return err
 	}
 	s.summary.IDs++

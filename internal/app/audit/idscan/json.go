@@ -130,7 +130,7 @@ func (r *jsonReader) pickMember(value line) error {
 			index[string(path)] = i
 			columns = append(columns, column{name: string(path)})
 		}
-		columns[i].see(cell)
+		columns[i].observe(cell)
 		return nil
 	})
 	if len(columns) == 0 {

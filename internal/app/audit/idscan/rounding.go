@@ -53,8 +53,8 @@ type sighting struct {
 	line int
 }
 
-// see returns an error once chance is ruled out.
-func (w *roundingWatch) see(id uint64, lineNumber int) error {
+// observe returns an error once chance is ruled out.
+func (w *roundingWatch) observe(id uint64, lineNumber int) error {
 	zeros, unit := lostDigits(id)
 	if zeros == 0 || bits.TrailingZeros64(id) >= sequenceBits {
 		return nil
@@ -80,8 +80,8 @@ func (w *roundingWatch) see(id uint64, lineNumber int) error {
 		w.runStart.line, w.runStart.id, exactDigits, exportAgain)
 }
 
-// doubt returns a warning if far more IDs look rounded than chance explains.
-func (w *roundingWatch) doubt() string {
+// warning returns a message if far more IDs look rounded than chance explains.
+func (w *roundingWatch) warning() string {
 	if float64(w.seen) < 4*w.expected+0.5 {
 		return ""
 	}

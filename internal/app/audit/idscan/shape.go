@@ -67,11 +67,11 @@ func (t table) columns(rows [][][]byte) []column {
 		columns[i].name = string(name)
 	}
 	for _, row := range rows {
-		if len(row) < filled(t.header) || filled(row) > t.width || t.separator.isBar() && len(row) != t.width {
+		if len(row) < usedCells(t.header) || usedCells(row) > t.width || t.separator.isBar() && len(row) != t.width {
 			continue // a comment, part of a row, or a row whose cells have shifted
 		}
 		for i, cell := range row[:min(len(row), t.width)] {
-			columns[i].see(cell)
+			columns[i].observe(cell)
 		}
 	}
 	return columns
@@ -134,7 +134,7 @@ func (s *scanner) findHeader(rows [][][]byte) (header, start int) {
 	}
 	header, most := -1, 1
 	for i, row := range rows[:start] {
-		if n := countValues(row); n >= most && len(row) >= filled(rows[start]) && filled(row) <= len(rows[start]) {
+		if n := countValues(row); n >= most && len(row) >= usedCells(rows[start]) && usedCells(row) <= len(rows[start]) {
 			header, most = i, n
 		}
 	}
@@ -159,7 +159,7 @@ func countValues(row [][]byte) int {
 	return n
 }
 
-func (t table) misshapen(l line, cells int) error {
+func (t table) errCellCount(l line, cells int) error {
 	return fmt.Errorf("line %d: %.60q has the wrong number of columns (%d, not %d); quote cells that hold %q, or export the ID column alone",
 		l.number, l.text, cells-2*t.first, t.width-2*t.first, string(t.separator))
 }

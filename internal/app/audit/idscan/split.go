@@ -56,8 +56,8 @@ func closingQuote(text []byte) int {
 	return -1
 }
 
-// filled returns the number of cells up to the last one that is not empty.
-func filled(cells [][]byte) int {
+// usedCells returns the number of cells up to the last one that is not empty.
+func usedCells(cells [][]byte) int {
 	n := len(cells)
 	for n > 0 && len(cells[n-1]) == 0 {
 		n--

@@ -58,7 +58,7 @@ func (s *scanner) scanRow(t table, l line, cells [][]byte) (footer bool, err err
 	case isComment(l.text):
 		return false, s.skipTitles([]line{l})
 	case !fits:
-		return false, t.misshapen(l, len(cells))
+		return false, t.errCellCount(l, len(cells))
 	}
 	return false, s.take(cells[t.column], l.number)
 }
@@ -79,7 +79,7 @@ func (t table) fits(cells [][]byte) bool {
 	if t.separator.isBar() {
 		return len(cells) == t.width || t.column == t.first
 	}
-	return filled(cells) <= t.width
+	return usedCells(cells) <= t.width
 }
 
 // finishRow reads the rest of a row that has a line break inside quotes.

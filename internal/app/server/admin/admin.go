@@ -55,7 +55,7 @@ func Handler(options Options) fasthttp.RequestHandler {
 func (a *admin) route(ctx *fasthttp.RequestCtx) {
 	path := string(ctx.URI().PathOriginal())
 	if actions, ok := routes[path]; ok {
-		a.act(ctx, actions)
+		a.dispatchByMethod(ctx, actions)
 	} else if file, ok := readPageFile(path); ok {
 		a.servePageFile(ctx, file)
 	} else {
@@ -63,7 +63,7 @@ func (a *admin) route(ctx *fasthttp.RequestCtx) {
 	}
 }
 
-func (a *admin) act(ctx *fasthttp.RequestCtx, actions map[string]action) {
+func (a *admin) dispatchByMethod(ctx *fasthttp.RequestCtx, actions map[string]action) {
 	if err := a.admit(&ctx.Request.Header); err != nil {
 		httpapi.WriteError(ctx, err)
 		return

@@ -15,7 +15,7 @@ import (
 // watchEvery is how soon a watcher hears that readiness has changed.
 const watchEvery = 200 * time.Millisecond
 
-// healthServer is the standard health service, kept in step with the service's readiness.
+// healthServer is the standard health service, which follows the service's readiness.
 type healthServer struct {
 	*health.Server
 	svc *service.Service

@@ -29,7 +29,7 @@ type fixture struct {
 func start(t *testing.T, st *rpctest.Store, cfg config.Config, clientTimeout time.Duration) *fixture {
 	t.Helper()
 	svc, listener := rpctest.Open(t, st, cfg, nil)
-	f := &fixture{server: newServer(svc, rpctest.Quiet, clientTimeout), svc: svc, addr: listener.Addr().String()}
+	f := &fixture{server: newServer(svc, rpctest.Discard, clientTimeout), svc: svc, addr: listener.Addr().String()}
 	rpctest.Serve(t, f.server, listener)
 	f.conn = dial(t, f.addr)
 	f.IDServiceClient = firnpb.NewIDServiceClient(f.conn)

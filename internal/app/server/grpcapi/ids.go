@@ -16,8 +16,8 @@ import (
 	"github.com/firn/firn/internal/firnpb"
 )
 
-// guard checks the token of each call that issues, times it, and gives its error a status.
-func guard(svc *service.Service) grpc.UnaryServerInterceptor {
+// interceptIssuing checks the token of each call that issues, times it, and gives its error a status.
+func interceptIssuing(svc *service.Service) grpc.UnaryServerInterceptor {
 	return func(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
 		if _, ours := info.Server.(*idServer); !ours {
 			return handler(ctx, req)

@@ -86,7 +86,7 @@ func TestStatusCodes(t *testing.T) {
 	segment := func(key string, count int32) error {
 		return errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: key, Count: &count}))
 	}
-	// More than a connection has slots for, so a refusal that kept its slot would show.
+	// More than a connection has permits for, so a refusal that kept its permit would show.
 	for range maxLargeReplies + 1 {
 		for _, count := range []int32{0, -1, service.MaxCount + 1, math.MaxInt32} {
 			requireStatus(t, segment("order", count), codes.InvalidArgument, "1 to 100000,")

@@ -31,7 +31,7 @@ const (
 type connection struct {
 	credentials.AuthInfo
 	conn        net.Conn
-	slots       chan struct{} // one for each large reply under way
+	permits     chan struct{} // one for each large reply under way
 	sendTimeout time.Duration
 }
 
@@ -51,7 +51,7 @@ func (t connectionTracker) ServerHandshake(conn net.Conn) (net.Conn, credentials
 	return conn, &connection{info, conn, make(chan struct{}, maxLargeReplies), t.sendTimeout}, err
 }
 
-// paceLargeReplies makes a request for many IDs wait for a slot of its connection.
+// paceLargeReplies makes a request for many IDs wait for a permit of its connection.
 func paceLargeReplies(ctx context.Context, req any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 	if replyCount(req) <= maxSmallCount {
 		return handler(ctx, req)
@@ -59,16 +59,16 @@ func paceLargeReplies(ctx context.Context, req any, _ *grpc.UnaryServerInfo, han
 	client, _ := peer.FromContext(ctx)
 	c := client.AuthInfo.(*connection)
 	select {
-	case c.slots <- struct{}{}:
+	case c.permits <- struct{}{}:
 	case <-ctx.Done():
 		return nil, fmt.Errorf("%w: this connection has not yet read %d replies of over %d IDs", firn.ErrUnavailable, maxLargeReplies, maxSmallCount)
 	}
 	message, err := handler(ctx, req)
 	if err != nil {
-		<-c.slots
+		<-c.permits
 		return nil, err
 	}
-	return &largeReply{message: message, slots: c.slots, stuck: time.AfterFunc(c.sendTimeout, func() { c.conn.Close() })}, nil
+	return &largeReply{message: message, permits: c.permits, stuck: time.AfterFunc(c.sendTimeout, func() { c.conn.Close() })}, nil
 }
 
 func replyCount(req any) int32 {
@@ -81,18 +81,18 @@ func replyCount(req any) int32 {
 	return 0
 }
 
-// A largeReply holds a slot until it is sent. It learns of that by being the
+// A largeReply holds a permit until it is sent. It learns of that by being the
 // pool that grpc-go returns the encoded bytes to.
 type largeReply struct {
 	mem.NopBufferPool
 	message any
-	slots   chan struct{}
+	permits chan struct{}
 	stuck   *time.Timer
 }
 
 func (r *largeReply) Put(*[]byte) {
 	r.stuck.Stop()
-	<-r.slots
+	<-r.permits
 }
 
 // replyCodec is the protobuf codec, which also knows a largeReply.

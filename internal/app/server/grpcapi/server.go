@@ -70,7 +70,7 @@ func newServer(svc *service.Service, logger *slog.Logger, clientTimeout time.Dur
 		grpc.NumStreamWorkers(uint32(8*runtime.GOMAXPROCS(0))),
 		grpc.Creds(newConnectionTracker(clientTimeout)),
 		grpc.ForceServerCodecV2(newReplyCodec()),
-		grpc.ChainUnaryInterceptor(guard(svc), paceLargeReplies),
+		grpc.ChainUnaryInterceptor(interceptIssuing(svc), paceLargeReplies),
 	)
 	firnpb.RegisterIDServiceServer(s.grpc, &idServer{svc: svc, ranges: s.ranges})
 	healthpb.RegisterHealthServer(s.grpc, s.health)

@@ -133,7 +133,7 @@ func (s *Server) writeMany(ctx *fasthttp.RequestCtx, format *listFormat, from or
 	}
 	setHeaders(ctx, format.contentType)
 	b.body = format.append(b.body[:0], b.ids)
-	if b.slots == nil {
+	if b.permits == nil {
 		ctx.Response.AppendBody(b.body)
 		return b.Close()
 	}
@@ -146,9 +146,9 @@ func (s *Server) writeMany(ctx *fasthttp.RequestCtx, format *listFormat, from or
 // A batch holds the buffers of one reply.
 type batch struct {
 	bytes.Reader
-	ids   []firn.ID
-	body  []byte
-	slots chan struct{} // where a large batch holds a slot; nil for a small one
+	ids     []firn.ID
+	body    []byte
+	permits chan struct{} // where a large batch holds a permit; nil for a small one
 }
 
 var (
@@ -160,7 +160,7 @@ func (s *Server) largeBatch() (*batch, error) {
 	select {
 	case s.largeReplies <- struct{}{}:
 		b := largeBatches.Get().(*batch)
-		b.slots = s.largeReplies
+		b.permits = s.largeReplies
 		return b, nil
 	case <-s.svc.Deadline().Done():
 		return nil, fmt.Errorf("%w: %d replies of over %d IDs are still being sent: retry, or ask for fewer",
@@ -170,11 +170,11 @@ func (s *Server) largeBatch() (*batch, error) {
 
 // Close gives the batch back.
 func (b *batch) Close() error {
-	if b.slots == nil {
+	if b.permits == nil {
 		smallBatches.Put(b)
 		return nil
 	}
-	<-b.slots
+	<-b.permits
 	largeBatches.Put(b)
 	return nil
 }

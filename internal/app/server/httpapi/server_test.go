@@ -173,7 +173,7 @@ func TestProblems(t *testing.T) {
 	}
 	f.send("GET /snowflake/seg/order").isIDs(t, "text/plain", "1")
 	if len(f.largeReplies) != 0 {
-		t.Error("a failed request kept its slot")
+		t.Error("a failed request kept its permit")
 	}
 }
 
@@ -213,7 +213,7 @@ func TestAPanicEndsOnlyItsRequest(t *testing.T) {
 	f.send("GET /healthz").isIDs(t, typeText, "ok\n")
 }
 
-func TestLargeRepliesGiveTheirSlotsBack(t *testing.T) {
+func TestLargeRepliesGiveTheirPermitsBack(t *testing.T) {
 	f := start(t, config.Config{}, nil)
 	for range maxLargeReplies + 1 {
 		f.send("GET /v1/segment/order?count=1001", "Accept: text/plain").isIDs(t, typeText, `(\d+\n){1000}\d+\n`)
@@ -229,7 +229,7 @@ func TestLargeRepliesGiveTheirSlotsBack(t *testing.T) {
 		select {
 		case f.largeReplies <- struct{}{}:
 		case <-time.After(time.Minute):
-			t.Fatal("a slot was never given back")
+			t.Fatal("a permit was never given back")
 		}
 	}
 	f.send("GET /v1/segment/order?count=1000", "Accept: text/plain").isIDs(t, typeText, `(\d+\n){1000}`)

@@ -18,8 +18,8 @@ const (
 	// refusalTimeout never runs out in practice: a refusal fits in a new socket's buffer.
 	refusalTimeout = 100 * time.Millisecond
 
-	// outOfFilesPause gives open connections time to end when the process has no descriptor left.
-	outOfFilesPause = 50 * time.Millisecond
+	// outOfFilesDelay gives open connections time to end when the process has no descriptor left.
+	outOfFilesDelay = 50 * time.Millisecond
 )
 
 // Options describe one listener.
@@ -68,7 +68,7 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 		conn, err := l.Listener.Accept()
 		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
 			l.complain("out of file descriptors: raise the process's limit or lower --max-connections")
-			time.Sleep(outOfFilesPause)
+			time.Sleep(outOfFilesDelay)
 			continue
 		}
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 
 var (
 	tickWaits  = counter("tick_waits_total", "Times that a caller waited for the next tick.")
-	clockSteps = counter("clock_steps_total", "Jumps of the wall clock, either way.")
+	clockJumps = counter("clock_steps_total", "Jumps of the wall clock, either way.")
 	clockLead  = gauge("clock_lead_seconds", "How far the time in new IDs is ahead of the wall clock.")
 	clockAlarm = gauge("clock_alarm", "1 if the wall clock has jumped and the store's clock disagrees.")
 	ceiling    = gauge("ceiling_remaining_seconds", "How long snowflake IDs last if the store goes away now.")
@@ -29,7 +29,7 @@ const pinnedState lease.State = "pinned"
 func collectSnowflake(out chan<- prometheus.Metric, stats lease.Stats, layout snowflake.Layout) {
 	issued.send(out, float64(stats.Issued), string(config.Snowflake))
 	tickWaits.send(out, float64(stats.TickWaits))
-	clockSteps.send(out, float64(stats.ClockSteps))
+	clockJumps.send(out, float64(stats.ClockSteps))
 	clockLead.send(out, stats.ClockLead.Seconds())
 	clockAlarm.send(out, oneIf(stats.ClockAlarm))
 	ceiling.send(out, stats.Runway.Seconds())

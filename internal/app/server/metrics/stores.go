@@ -53,8 +53,8 @@ func (m *Metrics) watchStore(st store.Store) store.Store {
 	return timedStore{st, m}
 }
 
-// called is deferred at the start of a call, and so takes the error by reference.
-func (m *Metrics) called(operation int, start time.Time, err *error) {
+// observeCall is deferred at the start of a call, and so takes the error by reference.
+func (m *Metrics) observeCall(operation int, start time.Time, err *error) {
 	m.calls[operation].duration.observe(time.Since(start))
 	if isFailure(*err) {
 		m.calls[operation].errors.Add(1)
@@ -82,17 +82,17 @@ type timedStore struct {
 }
 
 func (s timedStore) Get(ctx context.Context, name string) (_ store.Record, err error) {
-	defer s.metrics.called(opGet, time.Now(), &err)
+	defer s.metrics.observeCall(opGet, time.Now(), &err)
 	return s.store.Get(ctx, name)
 }
 
 func (s timedStore) List(ctx context.Context, prefix string) (_ []store.Record, err error) {
-	defer s.metrics.called(opList, time.Now(), &err)
+	defer s.metrics.observeCall(opList, time.Now(), &err)
 	return s.store.List(ctx, prefix)
 }
 
 func (s timedStore) Put(ctx context.Context, rec store.Record) (_ int64, err error) {
-	defer s.metrics.called(opPut, time.Now(), &err)
+	defer s.metrics.observeCall(opPut, time.Now(), &err)
 	return s.store.Put(ctx, rec)
 }
 
@@ -102,7 +102,7 @@ type timedClockStore struct {
 }
 
 func (s timedClockStore) Now(ctx context.Context) (_ time.Time, err error) {
-	defer s.metrics.called(opClock, time.Now(), &err)
+	defer s.metrics.observeCall(opClock, time.Now(), &err)
 	return s.clock.Now(ctx)
 }
 
@@ -113,16 +113,16 @@ type timedTable struct {
 }
 
 func (t timedTable) Get(ctx context.Context, key string) (_ ledger.Entry, err error) {
-	defer t.metrics.called(opGet, time.Now(), &err)
+	defer t.metrics.observeCall(opGet, time.Now(), &err)
 	return t.Ledger.Get(ctx, key)
 }
 
 func (t timedTable) List(ctx context.Context) (_ []ledger.Entry, err error) {
-	defer t.metrics.called(opList, time.Now(), &err)
+	defer t.metrics.observeCall(opList, time.Now(), &err)
 	return t.Ledger.List(ctx)
 }
 
 func (t timedTable) Reserve(ctx context.Context, req ledger.Request) (_ ledger.Grant, err error) {
-	defer t.metrics.called(opPut, time.Now(), &err)
+	defer t.metrics.observeCall(opPut, time.Now(), &err)
 	return t.Ledger.Reserve(ctx, req)
 }

@@ -58,7 +58,7 @@ func newSession(server *Server, conn net.Conn, id int64) *session {
 }
 
 func (s *session) run() {
-	if s.shakeHands() != nil {
+	if s.handshakeTLS() != nil {
 		return
 	}
 	err := s.serveCommands()
@@ -77,7 +77,7 @@ func (s *session) run() {
 	}
 }
 
-func (s *session) shakeHands() error {
+func (s *session) handshakeTLS() error {
 	conn, secure := s.conn.(*tls.Conn)
 	if !secure {
 		return nil

@@ -4,7 +4,7 @@ import { byId, legendItem, setChildren, setText, shape } from "./dom.js";
 import { compact, whole } from "./format.js";
 
 const kinds = { snowflake: "Snowflake", segment: "Segment" };
-const [shortestSpan, longestSpan, spanStep] = [30, 600, 10]; // seconds; the chart widens as it fills
+const [shortestSpan, longestSpan, spanUnit] = [30, 600, 10]; // seconds; the chart widens as it fills
 const margin = { left: 44, top: 8, bottom: 22 };
 
 let previous = null;
@@ -29,31 +29,31 @@ export function addSample(status) {
   draw(shown, status.uptime_seconds);
 }
 
-// gridStep returns a round number of which four reach the peak.
-function gridStep(peak) {
+// gridSpacing returns a round number of which four reach the peak.
+function gridSpacing(peak) {
   const power = 10 ** Math.floor(Math.log10(Math.max(peak / 4, 1)));
-  return [1, 2, 2.5, 3, 4, 5, 6, 8, 10].map((n) => n * power).find((step) => 4 * step >= peak);
+  return [1, 2, 2.5, 3, 4, 5, 6, 8, 10].map((n) => n * power).find((spacing) => 4 * spacing >= peak);
 }
 
 function draw(shown, now) {
   const chart = byId("chart");
   const { width, height } = chart.getBoundingClientRect();
-  const span = Math.max(shortestSpan, Math.ceil((now - (points[0]?.at ?? now)) / spanStep) * spanStep);
+  const span = Math.max(shortestSpan, Math.ceil((now - (points[0]?.at ?? now)) / spanUnit) * spanUnit);
   const peak = Math.max(0, ...points.flatMap((point) => point.rates));
-  const step = gridStep(peak);
+  const spacing = gridSpacing(peak);
   const x = (age) => width - (age / span) * (width - margin.left);
-  const y = (rate) => height - margin.bottom - (rate / (4 * step)) * (height - margin.bottom - margin.top);
+  const y = (rate) => height - margin.bottom - (rate / (4 * spacing)) * (height - margin.bottom - margin.top);
   const label = (text, atX, atY, anchor) => shape("text", { x: atX, y: atY, "text-anchor": anchor }, text);
   const ago = (seconds) => (seconds % 60 ? `${seconds} s ago` : `${seconds / 60} min ago`);
 
   const parts = [0, 1, 2, 3, 4].flatMap((i) => [
-    shape("line", { x1: margin.left, x2: width, y1: y(i * step), y2: y(i * step) }),
-    label(compact(i * step), margin.left - 8, y(i * step) + 4, "end"),
+    shape("line", { x1: margin.left, x2: width, y1: y(i * spacing), y2: y(i * spacing) }),
+    label(compact(i * spacing), margin.left - 8, y(i * spacing) + 4, "end"),
   ]);
   parts.push(label(ago(span), x(span), height - 3, "start"), label(ago(span / 2), x(span / 2), height - 3, "middle"), label("now", width, height - 3, "end"));
   if (peak === 0) {
     const advice = points.length ? `No IDs in this time. Try GET /v1/${shown[0] === "segment" ? "segment/KEY" : "snowflake"}` : "Measuring…";
-    parts.push(label(advice, x(span / 2), y(2.4 * step), "middle"));
+    parts.push(label(advice, x(span / 2), y(2.4 * spacing), "middle"));
   } else {
     shown.forEach((kind, i) => {
       const line = points.map((point) => `${x(now - point.at)},${y(point.rates[i])}`).join(" ");

@@ -18,7 +18,7 @@ export class Pager {
     }));
   }
 
-  // show also steps back to the last page if the rows have become fewer.
+  // show also goes back to the last page if the rows have become fewer.
   show(total) {
     this.#total = total;
     this.offset = Math.min(this.offset, Math.max(0, Math.ceil(total / this.size) - 1) * this.size);

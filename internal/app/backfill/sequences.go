@@ -10,37 +10,37 @@ import (
 const (
 	cellBits = 22 // 8 MiB of counters
 
-	// maxCrowded bounds the ticks that are counted one by one. A tick needs
+	// maxHeavyTicks bounds the ticks that are counted one by one. A tick needs
 	// about a quarter of its capacity in rows to become one.
-	maxCrowded = 1 << 20
+	maxHeavyTicks = 1 << 20
 )
 
-// slots hands out one worker's IDs for ticks that come in any order, in bounded memory.
+// A sequencer hands out one worker's IDs for ticks that come in any order, in bounded memory.
 //
 // Many ticks share each of a fixed number of counters. That skips sequences but
 // never repeats one, since a tick always meets the same counter and it only
 // rises. A counter stops at half a tick, and from there each of its ticks is
-// counted by itself, so a crowded tick costs the others nothing.
-type slots struct {
+// counted by itself, so such a heavy tick costs the others nothing.
+type sequencer struct {
 	shape  engine.Shape
 	worker int64
 
-	cells   []uint16
-	shared  int64           // the first sequence that no cell hands out
-	spread  uint64          // a quiet tick starts below this, so that id % n is even
-	crowded map[int64]int64 // a tick's next sequence
-	spills  map[int64]int64 // where a full tick's last row went
+	cells  []uint16
+	shared int64           // the first sequence that no cell hands out
+	spread uint64          // a quiet tick starts below this, so that id % n is even
+	heavy  map[int64]int64 // a tick's next sequence
+	spills map[int64]int64 // where a full tick's last row went
 }
 
-// newSlots returns slots of which none is taken. The ticks known to be crowded get all their sequences.
-func newSlots(shape engine.Shape, worker int64, crowded map[int64]int64) *slots {
-	s := &slots{
+// newSequencer returns a sequencer that has handed out nothing. The ticks known to be heavy get all their sequences.
+func newSequencer(shape engine.Shape, worker int64, heavy map[int64]int64) *sequencer {
+	s := &sequencer{
 		shape: shape, worker: worker,
 		cells: make([]uint16, 1<<cellBits), shared: min(shape.PerTick()/2, 1<<15), spread: uint64(shape.Spread()),
-		crowded: make(map[int64]int64, len(crowded)), spills: map[int64]int64{},
+		heavy: make(map[int64]int64, len(heavy)), spills: map[int64]int64{},
 	}
-	for tick := range crowded {
-		s.crowded[tick] = 0
+	for tick := range heavy {
+		s.heavy[tick] = 0
 	}
 	if worker == 0 {
 		s.markTaken(0) // which means empty
@@ -49,7 +49,7 @@ func newSlots(shape engine.Shape, worker int64, crowded map[int64]int64) *slots 
 }
 
 // cell returns a tick's shared counter, and the sequence at which it starts.
-func (s *slots) cell(tick int64) (counter *uint16, start int64) {
+func (s *sequencer) cell(tick int64) (counter *uint16, start int64) {
 	const goldenRatio = 0x9E3779B97F4A7C15
 	hash := uint64(tick) * goldenRatio
 	hash = (hash ^ hash>>32) * goldenRatio
@@ -57,10 +57,10 @@ func (s *slots) cell(tick int64) (counter *uint16, start int64) {
 }
 
 // markTaken makes sure that an ID, and those below it in its tick, are not handed out.
-func (s *slots) markTaken(id int64) {
+func (s *sequencer) markTaken(id int64) {
 	tick, _, sequence := s.shape.Split(uint64(id))
-	if next, own := s.crowded[tick]; own || sequence >= s.shared {
-		s.crowded[tick] = max(next, sequence+1)
+	if next, own := s.heavy[tick]; own || sequence >= s.shared {
+		s.heavy[tick] = max(next, sequence+1)
 		return
 	}
 	counter, _ := s.cell(tick)
@@ -68,12 +68,12 @@ func (s *slots) markTaken(id int64) {
 }
 
 // take returns a new ID in the tick or, if that is full, in the next one with room, and how many ticks later that is.
-func (s *slots) take(tick int64) (id firn.ID, late int64, err error) {
-	if len(s.crowded) > maxCrowded {
-		return 0, 0, fmt.Errorf("more than %d ticks are crowded with rows; fill this table without a time column", maxCrowded)
+func (s *sequencer) take(tick int64) (id firn.ID, late int64, err error) {
+	if len(s.heavy) > maxHeavyTicks {
+		return 0, 0, fmt.Errorf("more than %d ticks are crowded with rows; fill this table without a time column", maxHeavyTicks)
 	}
 	for at := max(tick, s.spills[tick]); at < s.shape.Ticks; at = max(at+1, s.spills[at]) {
-		sequence, own := s.crowded[at]
+		sequence, own := s.heavy[at]
 		if !own {
 			counter, start := s.cell(at)
 			if sequence = max(int64(*counter), start); sequence < s.shared {
@@ -84,7 +84,7 @@ func (s *slots) take(tick int64) (id firn.ID, late int64, err error) {
 			continue
 		}
 		if own || sequence >= s.shared {
-			s.crowded[at] = sequence + 1
+			s.heavy[at] = sequence + 1
 		}
 		if at > tick {
 			s.spills[tick] = at

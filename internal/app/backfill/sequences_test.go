@@ -18,17 +18,17 @@ func shapeOf(t *testing.T, spec string) engine.Shape {
 	return engine.ShapeOf(layout.Epoch(), layout.Tick(), layout.Fields())
 }
 
-func TestSlotsNeverRepeat(t *testing.T) {
+func TestSequencerNeverRepeats(t *testing.T) {
 	for _, spec := range []string{"default", "js", "seconds", "time:41,sequence:1,worker:4,epoch=2020-01-01"} {
 		shape, random := shapeOf(t, spec), rand.New(rand.NewPCG(1, 2))
 		seen, lastOf := map[firn.ID]bool{0: true}, map[int64]firn.ID{}
 		for range 3 { // runs, each of which knows only the IDs before it
-			s := newSlots(shape, 0, nil)
+			s := newSequencer(shape, 0, nil)
 			for id := range seen {
 				s.markTaken(int64(id))
 			}
 			for range 30_000 {
-				// A few crowded ticks side by side, among many quiet ones.
+				// A few heavy ticks side by side, among many quiet ones.
 				tick, quiet := random.Int64N(4), random.IntN(2) == 0
 				if quiet {
 					tick = 1e6 + random.Int64N(1e9)
@@ -45,7 +45,7 @@ func TestSlotsNeverRepeat(t *testing.T) {
 }
 
 func TestQuietTicksShardEvenly(t *testing.T) {
-	s := newSlots(shapeOf(t, "default"), 1023, nil)
+	s := newSequencer(shapeOf(t, "default"), 1023, nil)
 	var buckets [16]int
 	for second := range int64(16_000) {
 		id, _, _ := s.take(second * 1000)
@@ -58,10 +58,10 @@ func TestQuietTicksShardEvenly(t *testing.T) {
 	}
 }
 
-func TestSlotsEndWithTheLayout(t *testing.T) {
+func TestSequencerEndsWithTheLayout(t *testing.T) {
 	shape := shapeOf(t, "js")
 	last := shape.Ticks - 1
-	s := newSlots(shape, 1, map[int64]int64{last: 0})
+	s := newSequencer(shape, 1, map[int64]int64{last: 0})
 	for range shape.PerTick() {
 		if _, late, err := s.take(last); late != 0 || err != nil {
 			t.Fatal(late, err)

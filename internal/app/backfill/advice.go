@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// RemainingSteps says what is left to do before the column can be the table's key.
-func (j *Job) RemainingSteps() string {
+// AdviceOnKeySwap says what is left to do before the column can be the table's key.
+func (j *Job) AdviceOnKeySwap() string {
 	target := j.target.quoted
 	oldKey := j.eachKey(", ", func(_ int, c *column) string { return c.quoted })
 	referrers := "No foreign key is declared on it; look for references that only the application knows."
