@@ -1,12 +1,9 @@
 package testserver
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 )
 
@@ -29,30 +26,7 @@ func Missing(t testing.TB, what string) {
 	if os.Getenv("FIRNTEST_REQUIRE_TOOLS") == "1" {
 		t.Fatalf("%s %s", what, advice)
 	}
-	if _, said := announced.LoadOrStore(what, true); !said && !testing.Verbose() {
-		pkg := strings.TrimSuffix(filepath.Base(os.Args[0]), ".test")
-		announce(fmt.Sprintf("skip\t%s: %s %s\n", pkg, what, advice))
-	}
 	t.Skipf("%s %s", what, advice)
-}
-
-var announced sync.Map
-
-// announce writes past "go test ./...", which discards all output of a package
-// that passes: to that command's own standard error on Linux, else to the terminal.
-func announce(line string) {
-	parent := fmt.Sprintf("/proc/%d/", os.Getppid())
-	target := "/dev/tty"
-	if command, _ := os.ReadFile(parent + "comm"); string(command) == "go\n" {
-		// In a plain file the two writers would overwrite each other.
-		if info, err := os.Stat(parent + "fd/2"); err == nil && !info.Mode().IsRegular() {
-			target = parent + "fd/2"
-		}
-	}
-	if out, err := os.OpenFile(target, os.O_WRONLY, 0); err == nil {
-		defer out.Close()
-		fmt.Fprint(out, line)
-	}
 }
 
 // installed lists the copies of a program, the preferred one first: those in
