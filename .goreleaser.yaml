@@ -16,7 +16,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs/*, deploy/*]
+    files: [LICENSE, README.md, CONTRIBUTING.md, SECURITY.md, docs/*, deploy/*]
 
 checksum:
   name_template: checksums.txt
