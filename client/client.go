@@ -70,13 +70,19 @@ func newClient(opts []Option) (_ *Client, err error) {
 	return c, nil
 }
 
-// NextID returns a snowflake ID.
+// NextID asks a server for a snowflake ID. It waits for the reply, and tries
+// other servers, until the context ends or [WithTimeout] has passed.
+//
+// It returns [firn.ErrUnavailable] if no server could issue by then,
+// [firn.ErrInvalid] if the token is refused, [firn.ErrExhausted] after the
+// layout's end, and [firn.ErrClosed] after Close.
 func (c *Client) NextID(ctx context.Context) (firn.ID, error) {
 	return fetcher(c.snowflakes).NextID(ctx)
 }
 
 // AppendIDs appends n snowflake IDs, 0 to [firn.MaxBatch], to dst. A large batch
-// takes several calls, each with its own timeout. On error it returns dst unchanged.
+// takes several calls, each of which waits and fails as [Client.NextID] does.
+// On error it returns dst unchanged.
 func (c *Client) AppendIDs(ctx context.Context, dst []firn.ID, n int) ([]firn.ID, error) {
 	return fetcher(c.snowflakes).AppendIDs(ctx, dst, n)
 }
@@ -87,6 +93,8 @@ func (c *Client) snowflakes(ctx context.Context, count int32) (*firnpb.IDs, erro
 
 // Key returns a source that asks a server for each of a segment key's IDs or
 // batches. IDs from different servers interleave, so they need not rise.
+// Its calls wait and fail as [Client.NextID] does, and also return
+// [firn.ErrUnknownKey] and [firn.ErrHalted].
 func (c *Client) Key(name string) firn.Source {
 	return fetcher(func(ctx context.Context, count int32) (*firnpb.IDs, error) {
 		if err := checkKey(name); err != nil {

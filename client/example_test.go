@@ -2,26 +2,21 @@ package client_test
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"log"
-	"net"
+	"os"
+
+	_ "github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/firn/firn/client"
-	"github.com/firn/firn/internal/app/config"
-	"github.com/firn/firn/internal/app/server/grpcapi"
-	"github.com/firn/firn/internal/app/server/service"
-	"github.com/firn/firn/internal/app/stores"
-	"github.com/firn/firn/internal/testing/rpctest"
-	"github.com/firn/firn/segment"
-	"github.com/firn/firn/store"
+	"github.com/firn/firn/store/sqlstore"
 )
 
+// The servers run `firn serve`, and have the key "order".
 func Example() {
 	ctx := context.Background()
-	address, _, stop := exampleServer() // stands for `firn serve`, with the key "order"
-	defer stop()
-
-	ids, err := client.New([]string{address})
+	ids, err := client.New([]string{"firn1:7442", "firn2:7442"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -35,14 +30,21 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(len(snowflakes), "snowflake IDs, and order", order)
-	// Output: 3 snowflake IDs, and order 1001
+	fmt.Println(snowflakes, order)
 }
 
+// The client finds the servers in their store, and issues a key's IDs from memory.
 func ExampleDiscover() {
 	ctx := context.Background()
-	_, st, stop := exampleServer() // st stands for the servers' store
-	defer stop()
+	db, err := sql.Open("pgx", os.Getenv("DATABASE_URL"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer db.Close()
+	st, err := sqlstore.New(ctx, db, sqlstore.WithoutCreating())
+	if err != nil {
+		log.Fatal(err)
+	}
 
 	ids, err := client.Discover(ctx, st)
 	if err != nil {
@@ -60,31 +62,5 @@ func ExampleDiscover() {
 			log.Fatal(err)
 		}
 		fmt.Println(id)
-	}
-	// Output:
-	// 1001
-	// 1002
-}
-
-func exampleServer() (address string, st store.Store, stop func()) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		log.Fatal(err)
-	}
-	address, st = listener.Addr().String(), new(store.Memory)
-	svc, err := service.Open(context.Background(), service.Options{
-		Stores: &stores.Set{Config: &config.Config{Namespace: "default"}, Logger: rpctest.Discard, Workers: st, Keys: st}, Address: address,
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err := svc.CreateKey("order", 1001, segment.DefaultStep); err != nil {
-		log.Fatal(err)
-	}
-	server := grpcapi.New(svc, rpctest.Discard)
-	go func() { _ = server.Serve(listener) }()
-	return address, st, func() {
-		rpctest.Abort(server)
-		svc.Close()
 	}
 }

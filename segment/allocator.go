@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	// DefaultStep is a step that suits most keys: 1,000.
-	DefaultStep = ledger.DefaultStep
+	// DefaultStep is a step that suits most keys.
+	DefaultStep = 1000
 
-	// MaxRange is the largest step, and the most IDs that [Key.NextRange] takes: 100,000,000.
-	MaxRange = ledger.MaxRange
+	// MaxRange is the largest step, and the most IDs that [Key.NextRange] takes.
+	MaxRange = 100_000_000
 
 	// MaxKeyBytes is the length of the longest key.
 	MaxKeyBytes = 255

@@ -98,7 +98,9 @@ func (g *Generator) Next() uint64 {
 	return uint64(id)
 }
 
-// NextID implements [firn.Source].
+// NextID returns the next ID, as a rule at once. It waits for the next tick if
+// this one is full. It returns [firn.ErrExhausted] after the layout's end, and
+// the context's error if that ends during a wait.
 func (g *Generator) NextID(ctx context.Context) (firn.ID, error) {
 	if id := g.engine.TryNext(); id != 0 {
 		return id, nil
@@ -106,7 +108,9 @@ func (g *Generator) NextID(ctx context.Context) (firn.ID, error) {
 	return g.engine.Next(ctx, g.waitFunc())
 }
 
-// AppendIDs implements [firn.Source].
+// AppendIDs appends n rising IDs, 0 to [firn.MaxBatch], to dst. It waits for as
+// many ticks as they need, and fails as [Generator.NextID] does. On error it
+// returns dst unchanged.
 func (g *Generator) AppendIDs(ctx context.Context, dst []firn.ID, n int) ([]firn.ID, error) {
 	return g.engine.Append(ctx, dst, n, g.waitFunc())
 }

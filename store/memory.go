@@ -17,7 +17,7 @@ type Memory struct {
 	records map[string]Record
 }
 
-// Get implements [Store].
+// Get returns a copy of the named record, or [ErrNotFound]. It never waits.
 func (m *Memory) Get(ctx context.Context, name string) (Record, error) {
 	if err := ctx.Err(); err != nil {
 		return Record{}, err
@@ -31,7 +31,8 @@ func (m *Memory) Get(ctx context.Context, name string) (Record, error) {
 	return rec.clone(), nil
 }
 
-// List implements [Store].
+// List returns copies of the records whose names start with prefix, in byte
+// order of their names. It never waits.
 func (m *Memory) List(ctx context.Context, prefix string) ([]Record, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -48,7 +49,8 @@ func (m *Memory) List(ctx context.Context, prefix string) ([]Record, error) {
 	return found, nil
 }
 
-// Put implements [Store].
+// Put writes rec if the stored version is still rec.Version, and returns the
+// new version. Otherwise it returns [ErrConflict]. It never waits.
 func (m *Memory) Put(ctx context.Context, rec Record) (int64, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err

@@ -11,12 +11,10 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"github.com/firn/firn/internal/names"
 )
 
-// MaxNameBytes is the longest record name that every store holds: 512 bytes.
-const MaxNameBytes = names.MaxRecordBytes
+// MaxNameBytes is the longest record name that every store holds.
+const MaxNameBytes = 512
 
 var (
 	// ErrNotFound reports that no record has the name.

@@ -30,7 +30,8 @@ func New(ctx context.Context, kv clientv3.KV, root string) (*Store, error) {
 	return s, nil
 }
 
-// Get implements [store.Store].
+// Get returns the named record, or [store.ErrNotFound].
+// It waits up to 5 seconds for etcd.
 func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	found, err := s.read(ctx, name)
 	if err != nil {
@@ -42,7 +43,8 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	return found[0], nil
 }
 
-// List implements [store.Store].
+// List returns the records whose names start with prefix, in byte order of
+// their names. It waits up to 5 seconds for etcd.
 func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
 	return s.read(ctx, prefix, clientv3.WithPrefix()) // etcd replies in byte order
 }
@@ -63,7 +65,11 @@ func (s *Store) read(ctx context.Context, name string, options ...clientv3.OpOpt
 	return found, nil
 }
 
-// Put implements [store.Store]. A record's version is its key's mod_revision,
+// Put writes rec if the stored version is still rec.Version, or else returns
+// [store.ErrConflict]. It returns the new version once a majority has the write,
+// and waits up to 5 seconds for that. After an error the write may still happen.
+//
+// A record's version is its key's mod_revision,
 // which is 0 for a key that does not exist.
 func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	if err := names.CheckRecord(rec.Name); err != nil {

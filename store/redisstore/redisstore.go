@@ -65,7 +65,8 @@ func New(ctx context.Context, client redis.UniversalClient, options ...Option) (
 	return s, nil
 }
 
-// Get implements [store.Store].
+// Get returns the named record, or [store.ErrNotFound].
+// It waits up to 5 seconds for Redis.
 func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	return backend.Await(ctx, func(ctx context.Context) (store.Record, error) {
 		data, err := s.client.HGet(ctx, hashKey, name).Bytes()
@@ -81,7 +82,8 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
-// List implements [store.Store].
+// List returns the records whose names start with prefix, in byte order of
+// their names. It waits up to 5 seconds for Redis.
 func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
 	const fieldsPerScan = 2000
 	return backend.Await(ctx, func(ctx context.Context) ([]store.Record, error) {
@@ -114,7 +116,9 @@ if version ~= ARGV[2] then return 0 end
 redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
 return 1`)
 
-// Put implements [store.Store].
+// Put writes rec if the stored version is still rec.Version, or else returns
+// [store.ErrConflict]. It returns the new version once Redis has acknowledged the write,
+// and waits up to 5 seconds for that. After an error the write may still happen.
 func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	if err := names.CheckRecord(rec.Name); err != nil {
 		return 0, err
@@ -132,7 +136,7 @@ func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	})
 }
 
-// Now implements [store.Clock].
+// Now returns the server's time, and waits up to 5 seconds for it.
 func (s *Store) Now(ctx context.Context) (time.Time, error) {
 	return backend.Await(ctx, func(ctx context.Context) (time.Time, error) { return s.client.Time(ctx).Result() })
 }

@@ -68,7 +68,8 @@ func New(ctx context.Context, db *sql.DB, options ...Option) (*Store, error) {
 
 const selectRecords = "SELECT name, mark, version, attrs FROM firn_marks"
 
-// Get implements [store.Store].
+// Get returns the named record, or [store.ErrNotFound].
+// It waits up to 5 seconds for the database.
 func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	if names.CheckRecord(name) != nil {
 		return store.Record{}, store.ErrNotFound
@@ -83,7 +84,8 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	return found[0], nil
 }
 
-// List implements [store.Store].
+// List returns the records whose names start with prefix, in byte order of
+// their names. It waits up to 5 seconds for the database.
 func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
 	query, args := selectRecords, []any(nil)
 	// A range uses the index and, unlike LIKE, means the same everywhere. Its
@@ -130,7 +132,9 @@ func (s *Store) query(ctx context.Context, query string, args ...any) ([]store.R
 	return found, err
 }
 
-// Put implements [store.Store].
+// Put writes rec if the stored version is still rec.Version, or else returns
+// [store.ErrConflict]. It returns the new version once the database has committed the write,
+// and waits up to 5 seconds for that. After an error the write may still happen.
 func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	if err := names.CheckRecord(rec.Name); err != nil {
 		return 0, err
@@ -172,8 +176,8 @@ func lostRace(err error) bool {
 	return errors.As(err, &coded) && coded.SQLState() == serializationFailure
 }
 
-// Now implements [store.Clock]. SQLite runs inside this process, so its clock
-// is this host's.
+// Now returns the database's time, and waits up to 5 seconds for it. SQLite
+// runs inside this process, so its clock is this host's.
 func (s *Store) Now(ctx context.Context) (time.Time, error) {
 	if s.dialect == sqlite {
 		return time.Now().Round(0), ctx.Err()

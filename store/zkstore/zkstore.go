@@ -73,7 +73,8 @@ func New(ctx context.Context, conn *zk.Conn, root string, options ...Option) (*S
 	return s, nil
 }
 
-// Get implements [store.Store].
+// Get returns the named record, or [store.ErrNotFound].
+// It waits up to 5 seconds for ZooKeeper.
 func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	if names.CheckRecord(name) != nil {
 		return store.Record{}, store.ErrNotFound
@@ -86,7 +87,8 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	})
 }
 
-// List implements [store.Store].
+// List returns the records whose names start with prefix, in byte order of
+// their names. It waits up to 5 seconds for ZooKeeper.
 func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
 	ctx, cancel := backend.Deadline(ctx)
 	defer cancel()
@@ -150,7 +152,11 @@ func (s *Store) read(name string) (store.Record, error) {
 	return backend.Decode(name, data, int64(stat.Version)+1)
 }
 
-// Put implements [store.Store]. A record's version is its node's, plus one.
+// Put writes rec if the stored version is still rec.Version, or else returns
+// [store.ErrConflict]. It returns the new version once a majority has the write,
+// and waits up to 5 seconds for that. After an error the write may still happen.
+//
+// A record's version is its node's, plus one.
 func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	if err := names.CheckRecord(rec.Name); err != nil {
 		return 0, err
@@ -177,7 +183,8 @@ func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	})
 }
 
-// Now implements [store.Clock]. The leader stamps each write with its time.
+// Now returns the leader's time, and waits up to 5 seconds for it. It writes to
+// the node ROOT/clock, since the leader stamps each write with its time.
 func (s *Store) Now(ctx context.Context) (time.Time, error) {
 	return call(ctx, s, func() (time.Time, error) {
 		stat, err := s.conn.Set(s.clock, nil, anyVersion)

@@ -1,0 +1,32 @@
+package store_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+
+	"github.com/firn/firn/store"
+)
+
+// Of two writers that read the same version, only the first moves the mark.
+func Example() {
+	ctx := context.Background()
+	st := new(store.Memory)
+	if _, err := st.Put(ctx, store.Record{Name: "tickets", Mark: 1}); err != nil { // version 0 creates
+		log.Fatal(err)
+	}
+
+	rec, err := st.Get(ctx, "tickets")
+	if err != nil {
+		log.Fatal(err)
+	}
+	rec.Mark += 100
+	_, err = st.Put(ctx, rec)
+	fmt.Println("the first writer has 1 to 100:", err == nil)
+	_, err = st.Put(ctx, rec)
+	fmt.Println("the second must read again:", errors.Is(err, store.ErrConflict))
+	// Output:
+	// the first writer has 1 to 100: true
+	// the second must read again: true
+}
