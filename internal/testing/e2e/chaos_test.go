@@ -104,8 +104,7 @@ func (f *fleet) recruit(n int) (recruits []*member) {
 			starting = append(starting, f.machine.Start(f.machine.Command("serve")))
 		}
 		for _, s := range starting {
-			eventually(f.t, "a server starts or gives up", func() bool { return !s.Running() || strings.HasSuffix(s.Banner(), "\n\n") })
-			if s.Running() {
+			if s.Started() {
 				m := f.load(s.Await())
 				f.t.Cleanup(func() { f.over.Store(true) }) // before the server is killed
 				recruits = append(recruits, m)

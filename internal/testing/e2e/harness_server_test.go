@@ -57,7 +57,7 @@ func (m *machine) Start(cmd *exec.Cmd) *server {
 		s.Kill()
 		transport.CloseIdleConnections()
 		if m.t.Failed() {
-			m.t.Logf("log of server %d:\n%.8000s", s.Process.Pid, s.Log())
+			m.t.Logf("log of server %d (%v):\n%s", s.Process.Pid, cmd.ProcessState, abridge(s.Log(), 16_000))
 		}
 	})
 	return s
@@ -65,11 +65,17 @@ func (m *machine) Start(cmd *exec.Cmd) *server {
 
 var bannerAddress = regexp.MustCompile(`(?m)^  (http|grpc|resp) +(\S+)$`)
 
+// Started waits until the server is ready or has ended, and reports whether it is ready.
+func (s *server) Started() bool {
+	s.t.Helper()
+	eventually(s.t, "the server is ready", func() bool { return !s.Running() || strings.HasSuffix(s.Banner(), "\n\n") })
+	return s.Running()
+}
+
 // Await waits until the server has printed its addresses, and reads them.
 func (s *server) Await() *server {
 	s.t.Helper()
-	eventually(s.t, "the server is ready", func() bool { return !s.Running() || strings.HasSuffix(s.Banner(), "\n\n") })
-	if !s.Running() {
+	if !s.Started() {
 		s.t.Fatalf("the server ended with exit code %d", s.Wait())
 	}
 	for _, match := range bannerAddress.FindAllStringSubmatch(s.Banner(), -1) {

@@ -20,6 +20,8 @@ import (
 // patience bounds every wait. It is long because only a failing test uses it up.
 const patience = 2 * time.Minute
 
+const repository = "../../.."
+
 var buildDir string
 
 func TestMain(m *testing.M) {
@@ -34,7 +36,7 @@ func TestMain(m *testing.M) {
 
 var buildBinary = sync.OnceValues(func() (string, error) {
 	// Listing the sources makes "go test" notice when its cached result is stale.
-	err := filepath.WalkDir("../../..", func(_ string, entry os.DirEntry, err error) error {
+	err := filepath.WalkDir(repository, func(_ string, entry os.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".git" && entry.IsDir() {
 			return filepath.SkipDir
 		}
@@ -43,12 +45,17 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", buildDir, "../../../cmd/firn").CombinedOutput()
+	return build(repository, buildDir)
+})
+
+// build compiles the firn command of a source tree into a folder, and returns its path.
+func build(source, folder string) (string, error) {
+	out, err := exec.Command("go", "build", "-C", source, "-buildvcs=false", "-ldflags=-s", "-o", folder, "./cmd/firn").CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}
-	return exec.LookPath(filepath.Join(buildDir, "firn"))
-})
+	return exec.LookPath(filepath.Join(folder, "firn"))
+}
 
 // binaryPath returns the firn binary, which is built at the first call.
 func binaryPath(t testing.TB) string {
@@ -65,12 +72,14 @@ type machine struct {
 	t    testing.TB
 	Home string   // also the working directory
 	Env  []string // later entries win
+
+	binary func(testing.TB) string
 }
 
 // newMachine returns a machine whose listeners default to free ports, with the variables added.
 func newMachine(t testing.TB, env ...string) *machine {
 	t.Helper()
-	m := &machine{t: t, Home: t.TempDir()}
+	m := &machine{t: t, Home: t.TempDir(), binary: binaryPath}
 	m.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "FIRN_") || strings.HasPrefix(pair, "REGION_ID=") || strings.HasPrefix(pair, "WORKER_ID=")
 	})
@@ -81,7 +90,7 @@ func newMachine(t testing.TB, env ...string) *machine {
 
 // With returns the same machine with more variables, each NAME=value.
 func (m *machine) With(env ...string) *machine {
-	return &machine{t: m.t, Home: m.Home, Env: slices.Concat(m.Env, env)}
+	return &machine{t: m.t, Home: m.Home, Env: slices.Concat(m.Env, env), binary: m.binary}
 }
 
 // WriteFile puts a file in the home folder and returns its path.
@@ -97,7 +106,7 @@ func (m *machine) WriteFile(name, content string) string {
 // Command prepares "firn args...". Its process is killed when the test ends.
 func (m *machine) Command(args ...string) *exec.Cmd {
 	m.t.Helper()
-	return m.Program(binaryPath(m.t), args...)
+	return m.Program(m.binary(m.t), args...)
 }
 
 // Program prepares another program in the same way.
@@ -116,7 +125,25 @@ type result struct {
 }
 
 func (r result) String() string {
-	return fmt.Sprintf("exit %d\nstdout: %.2000s\nstderr: %.4000s", r.Code, r.Stdout, r.Stderr)
+	return fmt.Sprintf("exit %d\nstdout: %s\nstderr: %s", r.Code, abridge(r.Stdout, 2000), abridge(r.Stderr, 4000))
+}
+
+// abridge cuts the middle out of an output of more than limit bytes. It keeps
+// more of the end than of the start, since the end says why a process died.
+func abridge(output string, limit int) string {
+	if len(output) <= limit {
+		return output
+	}
+	head, tail := limit/4, limit-limit/4
+	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", output[:head], len(output)-limit, output[len(output)-tail:])
+}
+
+func TestAbridgeKeepsBothEnds(t *testing.T) {
+	for output, want := range map[string]string{"12345678": "12345678", "123456789ab": "12\n[3 bytes left out]\n6789ab"} {
+		if got := abridge(output, 8); got != want {
+			t.Errorf("abridge(%q) = %q, want %q", output, got, want)
+		}
+	}
 }
 
 // Run runs "firn args..." to its end, whatever its exit code.

@@ -18,15 +18,19 @@ func Program(t testing.TB, name string) string {
 	return found[0]
 }
 
-// Missing skips the test for want of the named thing, or fails it when
-// FIRNTEST_REQUIRE_TOOLS is 1.
+// Missing is [CannotRun] for want of something that scripts/install-tools installs.
 func Missing(t testing.TB, what string) {
 	t.Helper()
-	const advice = "is not installed (scripts/install-tools installs it)"
+	CannotRun(t, what+" is not installed (scripts/install-tools installs it)")
+}
+
+// CannotRun skips the test, or fails it when FIRNTEST_REQUIRE_TOOLS is 1.
+func CannotRun(t testing.TB, why string) {
+	t.Helper()
 	if os.Getenv("FIRNTEST_REQUIRE_TOOLS") == "1" {
-		t.Fatalf("%s %s", what, advice)
+		t.Fatal(why)
 	}
-	t.Skipf("%s %s", what, advice)
+	t.Skip(why)
 }
 
 // installed lists the copies of a program, the preferred one first: those in
