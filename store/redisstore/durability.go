@@ -8,6 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/firn/firn/internal/durability"
 	"github.com/firn/firn/store/internal/backend"
 )
 
@@ -35,12 +36,9 @@ func (s *Store) weakSettings(ctx context.Context) ([]string, error) {
 	if err := s.client.HGet(ctx, hashKey, "").Err(); err != nil && !errors.Is(err, redis.Nil) {
 		return nil, fmt.Errorf("read %s: %w", hashKey, err)
 	}
-	server := s.client
-	if cluster, ok := server.(*redis.ClusterClient); ok {
-		var err error
-		if server, err = cluster.MasterForKey(ctx, hashKey); err != nil {
-			return nil, err
-		}
+	server, err := s.primary(ctx)
+	if err != nil {
+		return nil, err
 	}
 	var weak []string
 	for _, setting := range durableSettings {
@@ -57,4 +55,28 @@ func (s *Store) weakSettings(ctx context.Context) ([]string, error) {
 		}
 	}
 	return weak, nil
+}
+
+// warnOfReplicas warns of any replica, since Redis never waits for one.
+func (s *Store) warnOfReplicas(ctx context.Context) {
+	info, err := backend.Await(ctx, func(ctx context.Context) (string, error) {
+		server, err := s.primary(ctx)
+		if err != nil {
+			return "", err
+		}
+		return server.Info(ctx, "replication").Result()
+	})
+	if err != nil {
+		s.log.Logger.DebugContext(ctx, "Redis does not show its replicas", "error", err)
+	} else if strings.Contains(info, "\nslave0:") {
+		s.log.Replica(ctx, durability.UseMirror)
+	}
+}
+
+// primary returns the client of the server that holds the hash.
+func (s *Store) primary(ctx context.Context) (redis.UniversalClient, error) {
+	if cluster, ok := s.client.(*redis.ClusterClient); ok {
+		return cluster.MasterForKey(ctx, hashKey)
+	}
+	return s.client, nil
 }

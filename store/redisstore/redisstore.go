@@ -16,6 +16,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/firn/firn/internal/durability"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/internal/backend"
@@ -26,7 +27,7 @@ const hashKey = "firn:marks"
 // A Store is a [store.Store] and a [store.Clock] on Redis.
 type Store struct {
 	client          redis.UniversalClient
-	logger          *slog.Logger
+	log             durability.Log
 	allowLostWrites bool
 }
 
@@ -39,29 +40,37 @@ func AllowLostWrites() Option {
 	return func(s *Store) { s.allowLostWrites = true }
 }
 
-// WithLogger sends the warning of [AllowLostWrites] to logger in place of [slog.Default].
+// Mirrored says that the store is one of the two of a mirror. It implies
+// [AllowLostWrites], and the warnings are logged at debug level.
+func Mirrored() Option {
+	return func(s *Store) { s.allowLostWrites, s.log.Mirrored = true, true }
+}
+
+// WithLogger sends the warnings of [New] to logger in place of [slog.Default].
 func WithLogger(logger *slog.Logger) Option {
-	return func(s *Store) { s.logger = logger }
+	return func(s *Store) { s.log.Logger = logger }
 }
 
 // New returns a store on client, which stays the caller's to close. Set the
 // client's ContextTimeoutEnabled, so that a call which is given up frees its
 // connection at once. New fails with [ErrNotDurable] unless Redis shows
 // appendonly yes, appendfsync always and maxmemory-policy noeviction.
+// It logs a warning if Redis has a replica.
 func New(ctx context.Context, client redis.UniversalClient, options ...Option) (*Store, error) {
 	s := &Store{client: client}
 	for _, option := range options {
 		option(s)
 	}
-	if s.logger == nil {
-		s.logger = slog.Default()
+	if s.log.Logger == nil {
+		s.log.Logger = slog.Default()
 	}
 	err := s.checkDurability(ctx)
 	if errors.Is(err, ErrNotDurable) && s.allowLostWrites {
-		s.logger.WarnContext(ctx, "lost writes are allowed, so IDs can repeat after a crash of Redis", "cause", err)
+		s.log.Warn(ctx, "lost writes are allowed, so IDs can repeat after a crash of Redis", "cause", err)
 	} else if err != nil {
 		return nil, err
 	}
+	s.warnOfReplicas(ctx)
 	return s, nil
 }
 

@@ -11,16 +11,17 @@ import (
 
 // A dialect is what differs between the databases.
 type dialect struct {
+	kind        string
 	hasTable    string // a query that yields whether firn_marks names a table
 	createTable string
 	insert      string // takes mark, version, attrs and name; writes no row if the name exists
 	unixMicros  string
-	weaknesses  []weakness
 }
 
 const intoMarks = "INTO firn_marks (mark, version, attrs, name) VALUES (?, ?, ?, ?)"
 
 var sqlite = &dialect{
+	kind:     "sqlite",
 	hasTable: "SELECT COUNT(*) > 0 FROM sqlite_master WHERE name = 'firn_marks'",
 	createTable: `CREATE TABLE IF NOT EXISTS firn_marks (
   name    TEXT    NOT NULL PRIMARY KEY,
@@ -28,11 +29,11 @@ var sqlite = &dialect{
   version INTEGER NOT NULL,
   attrs   TEXT    NOT NULL
 ) WITHOUT ROWID`,
-	insert:     "INSERT " + intoMarks + " ON CONFLICT (name) DO NOTHING",
-	weaknesses: sqliteWeaknesses,
+	insert: "INSERT " + intoMarks + " ON CONFLICT (name) DO NOTHING",
 }
 
 var mysql = &dialect{
+	kind:     "mysql",
 	hasTable: "SELECT COUNT(*) > 0 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'firn_marks'",
 	// Even the _bin collations ignore trailing spaces, so the name is bytes.
 	createTable: `CREATE TABLE IF NOT EXISTS firn_marks (
@@ -44,10 +45,10 @@ var mysql = &dialect{
 	// ON DUPLICATE KEY would count an existing row as written under clientFoundRows.
 	insert:     "INSERT IGNORE " + intoMarks,
 	unixMicros: "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))",
-	weaknesses: mysqlWeaknesses,
 }
 
 var postgres = &dialect{
+	kind:     "postgres",
 	hasTable: "SELECT to_regclass('firn_marks') IS NOT NULL",
 	createTable: `CREATE TABLE IF NOT EXISTS firn_marks (
   name    text COLLATE "C" PRIMARY KEY,
@@ -57,7 +58,6 @@ var postgres = &dialect{
 )`,
 	insert:     "INSERT " + intoMarks + " ON CONFLICT (name) DO NOTHING",
 	unixMicros: "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
-	weaknesses: postgresWeaknesses,
 }
 
 // bind rewrites a statement's ? placeholders in the dialect's own form.

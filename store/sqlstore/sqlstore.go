@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/firn/firn/internal/durability"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/internal/backend"
@@ -25,7 +26,7 @@ import (
 type Store struct {
 	db        *sql.DB
 	dialect   *dialect
-	logger    *slog.Logger
+	log       durability.Log
 	mustExist bool
 }
 
@@ -37,7 +38,7 @@ type Option func(*Store)
 
 // WithLogger sends the warnings of [New] to logger in place of [slog.Default].
 func WithLogger(logger *slog.Logger) Option {
-	return func(s *Store) { s.logger = logger }
+	return func(s *Store) { s.log.Logger = logger }
 }
 
 // WithoutCreating makes [New] fail with [ErrNoTable] where it would create the table.
@@ -45,16 +46,22 @@ func WithoutCreating() Option {
 	return func(s *Store) { s.mustExist = true }
 }
 
+// Mirrored says that the store is one of the two of a mirror, so the warnings
+// that it could lose a write are logged at debug level.
+func Mirrored() Option {
+	return func(s *Store) { s.log.Mirrored = true }
+}
+
 // New returns a store on db, which stays the caller's to close. It works out
 // which database db is, creates the table if it is missing, and logs a warning
-// for each setting under which a crash could lose a commit.
+// for each setting under which a crash or a failover could lose a commit.
 func New(ctx context.Context, db *sql.DB, options ...Option) (*Store, error) {
 	s := &Store{db: db}
 	for _, option := range options {
 		option(s)
 	}
-	if s.logger == nil {
-		s.logger = slog.Default()
+	if s.log.Logger == nil {
+		s.log.Logger = slog.Default()
 	}
 	if err := s.findDialect(ctx); err != nil {
 		return nil, err
@@ -62,7 +69,7 @@ func New(ctx context.Context, db *sql.DB, options ...Option) (*Store, error) {
 	if err := s.ensureTable(ctx); err != nil {
 		return nil, err
 	}
-	s.warnOfWeakDurability(ctx)
+	s.log.Check(ctx, durability.Table{Kind: s.dialect.kind, Name: "firn_marks", ReplicaFix: durability.UseMirror, Scan: s.scan})
 	return s, nil
 }
 

@@ -53,23 +53,23 @@ func (s *Set) OpenAll(ctx context.Context) error {
 }
 
 // OpenWorkers sets Workers and OldMachines.
-func (s *Set) OpenWorkers(ctx context.Context) error { return s.openWorkers(ctx, storeurl.Open) }
+func (s *Set) OpenWorkers(ctx context.Context) error { return s.openWorkers(ctx, storeurl.Options{}) }
 
 // OpenWorkersIfUsed is OpenWorkers for a command that must create nothing. An
 // empty store stands in for one that is not set up yet, and then used is false.
 func (s *Set) OpenWorkersIfUsed(ctx context.Context) (used bool, err error) {
-	if err = s.openWorkers(ctx, storeurl.OpenExisting); errors.Is(err, storeurl.ErrAbsent) {
+	if err = s.openWorkers(ctx, storeurl.Options{MustExist: true}); errors.Is(err, storeurl.ErrAbsent) {
 		s.Workers = new(store.Memory)
 		return false, nil
 	}
 	return err == nil, err
 }
 
-func (s *Set) openWorkers(ctx context.Context, open opener) error {
+func (s *Set) openWorkers(ctx context.Context, opts storeurl.Options) error {
 	if !s.Config.Issues(config.Snowflake) {
 		return s.Config.Refuse("only", "snowflake IDs are switched off")
 	}
-	conn, err := s.openStore(ctx, "store", s.Config.Store, open)
+	conn, err := s.openStore(ctx, "store", s.Config.Store, opts)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (s *Set) OpenKeys(ctx context.Context) error {
 	if s.Config.SegmentTable != "" {
 		return s.openKeyTable(ctx, setting, url)
 	}
-	conn, err := s.openStore(ctx, setting, url, storeurl.Open)
+	conn, err := s.openStore(ctx, setting, url, storeurl.Options{})
 	if err != nil {
 		return err
 	}
@@ -108,6 +108,7 @@ func (s *Set) openKeyTable(ctx context.Context, setting, url string) error {
 	if s.KeyTable, err = compat.SegmentTable(conn.DB, conn.Kind, s.Config.SegmentTable, s.Logger); err != nil {
 		return s.Config.Blame(err, "segment-table")
 	}
+	compat.WarnOfLostWrites(ctx, conn.DB, conn.Kind, s.Config.SegmentTable, s.Logger)
 	return nil
 }
 
@@ -120,7 +121,7 @@ func (s *Set) openOldMachines(ctx context.Context) error {
 		return nil
 	}
 	if zooKeeperURL.MatchString(url) {
-		conn, err := s.openStore(ctx, setting, url, storeurl.Open) // the only way to reach ZooKeeper
+		conn, err := s.openStore(ctx, setting, url, storeurl.Options{}) // the only way to reach ZooKeeper
 		if err == nil {
 			s.OldMachines = compat.ZooKeeperMachines(conn.ZK)
 		}
@@ -137,10 +138,8 @@ func (s *Set) openOldMachines(ctx context.Context) error {
 	return nil
 }
 
-type opener func(ctx context.Context, url string, logger *slog.Logger) (*storeurl.Conn, error)
-
 // openStore connects to a store of Firn's own records, or to the default file if url is empty.
-func (s *Set) openStore(ctx context.Context, setting, url string, open opener) (*storeurl.Conn, error) {
+func (s *Set) openStore(ctx context.Context, setting, url string, opts storeurl.Options) (*storeurl.Conn, error) {
 	if url == "" {
 		path, err := defaultFile()
 		if err != nil {
@@ -153,7 +152,8 @@ func (s *Set) openStore(ctx context.Context, setting, url string, open opener) (
 			return conn.Conn, nil
 		}
 	}
-	conn, err := open(ctx, url, s.Logger)
+	opts.Logger = s.Logger
+	conn, err := storeurl.OpenWith(ctx, url, opts)
 	return s.keep(setting, url, conn, err)
 }
 

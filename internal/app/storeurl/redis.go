@@ -21,12 +21,17 @@ const allowLostWrites = "allow-lost-writes"
 // error the failures that it returns.
 var silenceRedis = sync.OnceFunc(logging.Disable)
 
-func openRedis(ctx context.Context, loc *location, logger *slog.Logger) (*Conn, error) {
-	options := []redisstore.Option{redisstore.WithLogger(logger)}
-	if allowed, err := loc.params.takeBool(allowLostWrites); err != nil {
+func openRedis(ctx context.Context, loc *location, opts Options) (*Conn, error) {
+	allowed, err := loc.params.takeBool(allowLostWrites)
+	if err != nil {
 		return nil, err
-	} else if allowed {
+	}
+	options := []redisstore.Option{redisstore.WithLogger(opts.Logger)}
+	if allowed {
 		options = append(options, redisstore.AllowLostWrites())
+	}
+	if opts.Mirrored {
+		options = append(options, redisstore.Mirrored())
 	}
 	config, err := redisConfig(loc)
 	if err != nil {
@@ -41,11 +46,24 @@ func openRedis(ctx context.Context, loc *location, logger *slog.Logger) (*Conn, 
 	if errors.Is(err, redisstore.ErrNotDurable) {
 		err = fmt.Errorf("%w; or, to accept that IDs can repeat if it does, add ?%s=true to the URL", err, allowLostWrites)
 	}
+	volatile := false
+	if err == nil && (allowed || opts.Mirrored) {
+		volatile, err = isVolatile(ctx, client)
+	}
 	if err != nil {
 		client.Close()
 		return nil, err
 	}
-	return &Conn{Store: st, close: client.Close}, nil
+	return &Conn{Store: st, Volatile: volatile, close: client.Close}, nil
+}
+
+// isVolatile reports whether the Redis would be refused as a store on its own.
+func isVolatile(ctx context.Context, client redis.UniversalClient) (bool, error) {
+	_, err := redisstore.New(ctx, client, redisstore.WithLogger(slog.New(slog.DiscardHandler)))
+	if errors.Is(err, redisstore.ErrNotDurable) {
+		return true, nil
+	}
+	return false, err
 }
 
 func redisConfig(loc *location) (*redis.UniversalOptions, error) {

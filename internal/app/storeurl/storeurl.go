@@ -3,6 +3,7 @@
 package storeurl
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -36,11 +37,14 @@ type Conn struct {
 	DB    *sql.DB     // nil unless the store is an SQL database
 	ZK    *zk.Conn    // nil unless it is ZooKeeper
 
+	// Volatile reports a Redis that does not show the settings under which a crash loses nothing.
+	Volatile bool
+
 	name  string
 	close func() error
 }
 
-// String names the store as [Redact] does.
+// String names the store as [Redact] does, but a SQLite file by its absolute path.
 func (c *Conn) String() string { return c.name }
 
 // Close closes the store's connections.
@@ -50,41 +54,50 @@ func (c *Conn) Close() error { return c.close() }
 // messages go to logger, or to [slog.Default] if it is nil. An error names the
 // store, never holds its password, and matches [firn.ErrInvalid] if the URL is at fault.
 func Open(ctx context.Context, rawURL string, logger *slog.Logger) (*Conn, error) {
-	return openStore(ctx, rawURL, logger, true)
+	return OpenWith(ctx, rawURL, Options{Logger: logger})
 }
 
-// OpenExisting is [Open] for a store that must be there already, or else [ErrAbsent].
-func OpenExisting(ctx context.Context, rawURL string, logger *slog.Logger) (*Conn, error) {
-	return openStore(ctx, rawURL, logger, false)
+// Options change how [OpenWith] opens a store.
+type Options struct {
+	Logger *slog.Logger // nil for [slog.Default]
+
+	// MustExist creates nothing. An SQL store that is not set up is then
+	// [ErrAbsent]; ZooKeeper, etcd and Redis are merely empty.
+	MustExist bool
+
+	// Mirrored opens one of the two stores of a mirror. A Redis need not be
+	// durable then, and warnings of lost writes are logged at debug level.
+	Mirrored bool
 }
 
-func openStore(ctx context.Context, rawURL string, logger *slog.Logger, create bool) (*Conn, error) {
-	if logger == nil {
-		logger = slog.Default()
-	}
+// OpenWith is [Open] with options.
+func OpenWith(ctx context.Context, rawURL string, opts Options) (*Conn, error) {
 	return open("store", rawURL, func(loc *location) (*Conn, error) {
-		logger := logger.With("store", loc.String())
+		opts.Logger = cmp.Or(opts.Logger, slog.Default()).With("store", loc.String())
 		switch loc.kind {
 		case "zk":
-			return openZooKeeper(ctx, loc, logger)
+			return openZooKeeper(ctx, loc, opts)
 		case "etcd":
 			return openEtcd(ctx, loc)
 		case "redis":
-			return openRedis(ctx, loc, logger)
+			return openRedis(ctx, loc, opts)
 		}
-		return openSQLStore(ctx, loc, logger, create)
+		return openSQLStore(ctx, loc, opts)
 	})
 }
 
-func openSQLStore(ctx context.Context, loc *location, logger *slog.Logger, create bool) (*Conn, error) {
-	options := []sqlstore.Option{sqlstore.WithLogger(logger)}
-	if !create {
+func openSQLStore(ctx context.Context, loc *location, opts Options) (*Conn, error) {
+	options := []sqlstore.Option{sqlstore.WithLogger(opts.Logger)}
+	if opts.Mirrored {
+		options = append(options, sqlstore.Mirrored())
+	}
+	if opts.MustExist {
 		options = append(options, sqlstore.WithoutCreating())
 		if loc.kind == "sqlite" && isAbsentFile(loc.path) {
 			return nil, ErrAbsent
 		}
 	}
-	conn, err := openSQL(ctx, loc, logger, true)
+	conn, err := openSQL(ctx, loc, opts.Logger, true)
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +130,9 @@ func open(what, rawURL string, connect func(*location) (*Conn, error)) (*Conn, e
 			err = fmt.Errorf("%w (in a URL, %% starts an escape: if the password itself has a %%, write it as %%25)", err)
 		}
 		return nil, fmt.Errorf("%s %s: %w", what, loc, err)
+	}
+	if loc.kind == "sqlite" {
+		loc.path, _ = absolutePath(loc.path) // connect has succeeded with it
 	}
 	conn.Kind, conn.name = loc.kind, loc.String()
 	return conn, nil

@@ -4,12 +4,13 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"log/slog"
 	"net"
+	"path"
 	"time"
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/zkstore"
 )
 
@@ -20,7 +21,7 @@ const (
 	zkHandshakeTimeout = 3 * time.Second
 )
 
-func openZooKeeper(ctx context.Context, loc *location, logger *slog.Logger) (*Conn, error) {
+func openZooKeeper(ctx context.Context, loc *location, opts Options) (*Conn, error) {
 	addrs, tlsConfig, err := loc.endpoints("2181", tlsOff)
 	if err != nil {
 		return nil, err
@@ -32,7 +33,7 @@ func openZooKeeper(ctx context.Context, loc *location, logger *slog.Logger) (*Co
 		return nil, err
 	}
 	client, events, err := zk.Connect(addrs, zkSessionTimeout,
-		zk.WithLogger(driverLog{logger}), zk.WithHostProvider(new(zkHosts)), zk.WithDialer(zkDialer(tlsConfig)))
+		zk.WithLogger(driverLog{opts.Logger}), zk.WithHostProvider(new(zkHosts)), zk.WithDialer(zkDialer(tlsConfig)))
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +45,26 @@ func openZooKeeper(ctx context.Context, loc *location, logger *slog.Logger) (*Co
 	if err = zkLogIn(ctx, client, events, loc); err == nil {
 		conn.Store, err = zkstore.New(ctx, client, loc.root(), options...)
 	}
+	if err == nil && opts.MustExist {
+		conn.Store, err = withoutNewClock(ctx, client, loc, conn.Store)
+	}
 	if err != nil {
 		client.Close()
 		return nil, err
 	}
 	return conn, nil
+}
+
+// withoutNewClock hides the store's clock if reading it would create its node.
+func withoutNewClock(ctx context.Context, client *zk.Conn, loc *location, st store.Store) (store.Store, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, client.Close)() // the only way to interrupt Exists
+	exists, _, err := client.Exists(path.Join(loc.root(), "clock"))
+	if exists {
+		return st, err
+	}
+	return struct{ store.Store }{st}, err
 }
 
 // zkLogIn waits for a session. The driver logs in again by itself on each later one.
