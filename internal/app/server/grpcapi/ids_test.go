@@ -17,7 +17,7 @@ import (
 )
 
 func TestIssue(t *testing.T) {
-	f := start(t, rpctest.NewStore(t), config.Config{}, clientTimeout)
+	f := start(t, rpctest.NewStore(t), config.Config{})
 	var snowflakes, segments []int64
 	for _, count := range []*int32{nil, new(int32(1)), new(int32(3)), new(int32(service.MaxCount))} {
 		reply, err := f.Snowflake(f.ctx, &firnpb.SnowflakeRequest{Count: count})
@@ -45,7 +45,7 @@ func TestIssue(t *testing.T) {
 
 func TestRangesRiseAcrossServers(t *testing.T) {
 	st := rpctest.NewStore(t)
-	servers := []*fixture{start(t, st, config.Config{}, clientTimeout), start(t, st, config.Config{}, clientTimeout)}
+	servers := []*fixture{start(t, st, config.Config{}), start(t, st, config.Config{})}
 	var end int64
 	for i := range 10 {
 		f := servers[i%2]
@@ -62,7 +62,7 @@ func TestRangesRiseAcrossServers(t *testing.T) {
 }
 
 func TestInspect(t *testing.T) {
-	f := start(t, rpctest.NewStore(t), config.Config{}, clientTimeout)
+	f := start(t, rpctest.NewStore(t), config.Config{})
 	for layout, want := range map[string]string{
 		"": "2020-01-01T00:00:01.000Z 1577836801000 region=0 worker=1 sequence=7",
 		"time:41,node:10,sequence:12,epoch=2024-01-01,tick=1ms": "2024-01-01T00:00:01.000Z 1704067201000 node=1 sequence=7",
@@ -82,7 +82,7 @@ func TestInspect(t *testing.T) {
 func TestStatusCodes(t *testing.T) {
 	st := rpctest.NewStore(t)
 	st.CreateKey(t, "last", math.MaxInt64-1)
-	f := start(t, st, config.Config{}, clientTimeout)
+	f := start(t, st, config.Config{})
 	segment := func(key string, count int32) error {
 		return errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: key, Count: &count}))
 	}
@@ -109,12 +109,12 @@ func TestStatusCodes(t *testing.T) {
 	rpctest.Must(t, f.svc.Close())
 	requireStatus(t, segment("order", 1), codes.Unavailable, "closed")
 
-	f = start(t, st, config.Config{Only: config.Snowflake}, clientTimeout)
+	f = start(t, st, config.Config{Only: config.Snowflake})
 	requireStatus(t, segment("order", 1), codes.Unimplemented, "switched off")
 }
 
 func TestToken(t *testing.T) {
-	f := start(t, rpctest.NewStore(t), config.Config{Token: "s3cret"}, clientTimeout)
+	f := start(t, rpctest.NewStore(t), config.Config{Token: "s3cret"})
 	for authorization, want := range map[string]codes.Code{
 		"": codes.Unauthenticated, "s3cret": codes.Unauthenticated, "Bearer s3cre": codes.Unauthenticated,
 		"Bearer s3cret": codes.OK, "bearer s3cret": codes.OK,

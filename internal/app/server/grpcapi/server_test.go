@@ -2,7 +2,6 @@ package grpcapi
 
 import (
 	"io"
-	"net"
 	"testing"
 	"time"
 
@@ -18,7 +17,7 @@ import (
 )
 
 func TestHealthFollowsReadiness(t *testing.T) {
-	f := start(t, rpctest.NewStore(t), config.Config{Token: "s3cret"}, clientTimeout)
+	f := start(t, rpctest.NewStore(t), config.Config{Token: "s3cret"})
 	health := healthpb.NewHealthClient(f.conn)
 	watch, err := health.Watch(f.ctx, &healthpb.HealthCheckRequest{})
 	rpctest.Must(t, err)
@@ -37,7 +36,7 @@ func TestHealthFollowsReadiness(t *testing.T) {
 
 func TestShutdownFinishesCallsAndEndsWatches(t *testing.T) {
 	st := rpctest.NewStore(t)
-	f := start(t, st, config.Config{Only: config.Segment}, clientTimeout)
+	f := start(t, st, config.Config{Only: config.Segment})
 	watch, err := healthpb.NewHealthClient(f.conn).Watch(f.ctx, &healthpb.HealthCheckRequest{})
 	rpctest.Must(t, err)
 	rpctest.Must(t, errorOf(watch.Recv()))
@@ -62,20 +61,30 @@ func open(t *testing.T, conn *grpc.ClientConn) grpc.ClientStream {
 }
 
 func TestSlowClientsAreDropped(t *testing.T) {
-	f := start(t, rpctest.NewStore(t), config.Config{}, time.Second)
-	silent, err := net.Dial("tcp", f.addr)
-	rpctest.Must(t, err)
-	defer silent.Close()
-	rpctest.Must(t, silent.SetDeadline(time.Now().Add(rpctest.Patience)))
+	onFakeTime(t, func(t *testing.T, f *fixture) {
+		began := time.Now()
+		silent, err := f.dialRaw(f.ctx, f.addr)
+		rpctest.Must(t, err)
+		defer silent.Close()
+		rpctest.Must(t, silent.SetDeadline(began.Add(rpctest.Patience)))
 
-	requireStatus(t, open(t, f.conn).RecvMsg(new(firnpb.IDs)), codes.DeadlineExceeded, "")
-	rpctest.Must(t, errorOf(io.ReadAll(silent)))
+		requireStatus(t, open(t, f.conn).RecvMsg(new(firnpb.IDs)), codes.DeadlineExceeded, "")
+		rpctest.Must(t, errorOf(io.ReadAll(silent)))
+		requireTimedOut(t, began)
+	})
+}
+
+func requireTimedOut(t *testing.T, began time.Time) {
+	t.Helper()
+	if took := time.Since(began); took != clientTimeout {
+		t.Errorf("the client was given %v, want %v", took, clientTimeout)
+	}
 }
 
 // askWithoutReading leaves large replies unread, on a connection of their own.
 func askWithoutReading(t *testing.T, f *fixture, calls int) (*grpc.ClientConn, []grpc.ClientStream) {
 	t.Helper()
-	conn := dial(t, f.addr, grpc.WithStaticStreamWindowSize(windowBytes))
+	conn := f.dial(t, grpc.WithStaticStreamWindowSize(windowBytes))
 	streams := make([]grpc.ClientStream, calls)
 	for i := range streams {
 		streams[i] = open(t, conn)
@@ -89,7 +98,7 @@ func askWithoutReading(t *testing.T, f *fixture, calls int) (*grpc.ClientConn, [
 }
 
 func TestUnreadRepliesAreBounded(t *testing.T) {
-	f := start(t, rpctest.NewStore(t), config.Config{}, rpctest.Patience)
+	f := start(t, rpctest.NewStore(t), config.Config{})
 	conn, streams := askWithoutReading(t, f, maxLargeReplies+4)
 
 	// Small calls on that connection and large ones on others go on, and the waiting calls have taken nothing.
@@ -108,10 +117,13 @@ func TestUnreadRepliesAreBounded(t *testing.T) {
 }
 
 func TestStuckReplyClosesItsConnection(t *testing.T) {
-	f := start(t, rpctest.NewStore(t), config.Config{}, time.Second)
-	conn, streams := askWithoutReading(t, f, 1)
-	if !conn.WaitForStateChange(f.ctx, connectivity.Ready) {
-		t.Fatal("the connection stayed open")
-	}
-	requireStatus(t, streams[0].RecvMsg(new(firnpb.IDs)), codes.Unavailable, "")
+	onFakeTime(t, func(t *testing.T, f *fixture) {
+		began := time.Now()
+		conn, streams := askWithoutReading(t, f, 1)
+		if !conn.WaitForStateChange(f.ctx, connectivity.Ready) {
+			t.Fatal("the connection stayed open")
+		}
+		requireTimedOut(t, began)
+		requireStatus(t, streams[0].RecvMsg(new(firnpb.IDs)), codes.Unavailable, "")
+	})
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func TestIncr(t *testing.T) {
-	f := start(t, config.Config{}, defaultTimeouts)
+	f := start(t, config.Config{})
 	f.store.CreateKey(t, "last", math.MaxInt64-1)
 	f.dial().expect(
 		"INCR order", ":1",
@@ -37,7 +37,7 @@ func TestIncr(t *testing.T) {
 }
 
 func TestSnowflake(t *testing.T) {
-	p := start(t, config.Config{}, defaultTimeouts).dial()
+	p := start(t, config.Config{}).dial()
 	var last firn.ID
 	for _, c := range []struct {
 		command, header string
@@ -66,7 +66,7 @@ func TestSnowflake(t *testing.T) {
 }
 
 func TestUnableToIssue(t *testing.T) {
-	f := start(t, config.Config{Only: config.Segment}, defaultTimeouts)
+	f := start(t, config.Config{Only: config.Segment})
 	p := f.dial()
 	p.expect("SNOWFLAKE", "-ERR snowflake IDs are switched off…")
 	rpctest.Must(t, f.svc.Close())
@@ -74,7 +74,7 @@ func TestUnableToIssue(t *testing.T) {
 }
 
 func TestGreetings(t *testing.T) {
-	p := start(t, config.Config{}, defaultTimeouts).dial()
+	p := start(t, config.Config{}).dial()
 	p.expect(
 		"PING", "+PONG",
 		"PING hi", "$2 hi",
@@ -114,7 +114,7 @@ func TestGreetings(t *testing.T) {
 }
 
 func TestToken(t *testing.T) {
-	f := start(t, config.Config{Token: "s3cret"}, defaultTimeouts)
+	f := start(t, config.Config{Token: "s3cret"})
 	f.dial().expect(
 		"INCR order", "-NOAUTH…",
 		"INCRBY order 2", "-NOAUTH…",
@@ -134,7 +134,7 @@ func TestToken(t *testing.T) {
 }
 
 func TestMulti(t *testing.T) {
-	f := start(t, config.Config{}, defaultTimeouts)
+	f := start(t, config.Config{})
 	p, other := f.dial(), f.dial()
 	p.expect("EXEC", "-ERR EXEC without MULTI", "DISCARD", "-ERR DISCARD without MULTI",
 		"MULTI", "+OK", "INCR order", "+QUEUED", "MULTI", "-ERR MULTI calls can not be nested", "INCRBY order 5", "+QUEUED")

@@ -22,12 +22,13 @@ type fixture struct {
 	addr  string
 }
 
-func start(t *testing.T, cfg config.Config, limits timeouts) *fixture {
+// start serves on loopback, and gives a client all the time that a busy machine may need.
+func start(t *testing.T, cfg config.Config) *fixture {
 	t.Helper()
 	st := rpctest.NewStore(t)
 	svc, listener := rpctest.Open(t, st, cfg, nil)
 	f := &fixture{New(svc, "1.2.3"), t, st, listener.Addr().String()}
-	f.timeouts = limits
+	f.timeouts.login, f.timeouts.slow = rpctest.Patience, rpctest.Patience
 	rpctest.Serve(t, f.Server, listener)
 	return f
 }

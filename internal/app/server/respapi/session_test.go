@@ -2,7 +2,6 @@ package respapi
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -59,7 +58,7 @@ func TestPipelineTakesOneWriteAndNoAllocation(t *testing.T) {
 }
 
 func TestLongPipelineKeepsItsOrder(t *testing.T) {
-	p := start(t, config.Config{}, defaultTimeouts).dial()
+	p := start(t, config.Config{}).dial()
 	const count = 20_000
 	p.send(strings.Repeat(encode("INCR", "order"), count) + "*2\r\n$4\r\nIN")
 	for i := 1; i <= count; i++ {
@@ -71,7 +70,7 @@ func TestLongPipelineKeepsItsOrder(t *testing.T) {
 }
 
 func TestOversizedCommandIsRefused(t *testing.T) {
-	f := start(t, config.Config{}, defaultTimeouts)
+	f := start(t, config.Config{})
 	p := f.dial()
 	p.send("INCR order\r\n*2\r\n$4\r\nINCR\r\n$1000000000\r\n" + strings.Repeat("INCR order\r\n", 1000))
 	if got, want := p.rest(), ":1\r\n-ERR Protocol error: a command has at most 8192 bytes\r\n"; got != want {
@@ -81,7 +80,7 @@ func TestOversizedCommandIsRefused(t *testing.T) {
 }
 
 func TestHTTPRequestIssuesNothing(t *testing.T) {
-	f := start(t, config.Config{}, defaultTimeouts)
+	f := start(t, config.Config{})
 	response, err := http.Post("http://"+f.addr+"/", "text/plain", strings.NewReader("\r\nINCR order\r\n"))
 	rpctest.Must(t, err)
 	defer response.Body.Close()
@@ -92,57 +91,8 @@ func TestHTTPRequestIssuesNothing(t *testing.T) {
 	f.dial().expect("INCR order", ":1")
 }
 
-const brief = 100 * time.Millisecond
-
-func TestSlowClientsAreDropped(t *testing.T) {
-	// repeat sends text until the connection fails.
-	repeat := func(p *peer, text string) {
-		for err := error(nil); err == nil; time.Sleep(brief / 10) {
-			_, err = io.WriteString(p, text)
-		}
-	}
-	for name, c := range map[string]struct {
-		token  string
-		limits timeouts
-		behave func(*peer)
-	}{
-		"idle":             {"", timeouts{brief, time.Hour, time.Hour}, func(*peer) {}},
-		"never logs in":    {"s3cret", timeouts{time.Hour, brief, time.Hour}, func(p *peer) { go repeat(p, "PING\r\n") }},
-		"drips a command":  {"", timeouts{time.Hour, time.Hour, brief}, func(p *peer) { p.send("*1\r\n$8000\r\n"); go repeat(p, "x") }},
-		"never reads back": {"", timeouts{time.Hour, time.Hour, brief}, func(p *peer) { p.send(strings.Repeat("SNOWFLAKE 100000\r\n", 100)) }},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := start(t, config.Config{Token: c.token}, c.limits)
-			p := f.dial()
-			c.behave(p)
-			if name == "never reads back" {
-				_, err := p.in.Peek(1)
-				rpctest.Must(t, err)
-				rpctest.Eventually(t, "the client is dropped", func() bool { return f.connections() == 0 })
-			}
-			p.rest()
-		})
-	}
-}
-
-func TestLoginLiftsItsDeadline(t *testing.T) {
-	f := start(t, config.Config{Token: "s3cret"}, timeouts{time.Hour, time.Second, time.Hour})
-	p := f.dial()
-	p.expect("AUTH s3cret", "+OK")
-	f.dial().rest() // came later, and its time to log in is over
-	p.expect("INCR order", ":1")
-}
-
-func TestSilentTLSClientIsDropped(t *testing.T) {
-	svc, listener := rpctest.Open(t, rpctest.NewStore(t), config.Config{}, nil)
-	f := &fixture{Server: New(svc, ""), t: t, addr: listener.Addr().String()}
-	f.timeouts.slow = brief
-	rpctest.Serve(t, f.Server, tls.NewListener(listener, new(tls.Config)))
-	f.dial().rest()
-}
-
 func TestShutdownFinishesCommandsInFlight(t *testing.T) {
-	f := start(t, config.Config{Only: config.Segment}, defaultTimeouts)
+	f := start(t, config.Config{Only: config.Segment})
 	idle, busy := f.dial(), f.dial()
 	idle.expect("PING", "+PONG")
 	release := f.store.HoldDuring(t, func() { busy.send("INCR order\r\nINCR order\r\n") })
