@@ -63,7 +63,6 @@ type Engine struct {
 	workers   []int64 // the workers that lanes was made for
 	lanes     []lane
 	scratch   []int64
-	spare     []tick
 	busyUntil int64
 	endTimer  *time.Timer // see endByTimer
 	issued    uint64      // from sealed ticks

@@ -11,9 +11,6 @@ const (
 
 	// busyTicks is how long after a half-used tick the sequence keeps starting at 0.
 	busyTicks = 8
-
-	// Ticks are made in bulk and never reused: a paused caller may hold an old one for any time.
-	ticksPerAllocation = 64
 )
 
 // A delay is how long a caller must wait before it tries again.
@@ -74,11 +71,7 @@ func (e *Engine) openTick(index int64, stamp, n uint64) run {
 		e.busyUntil = last.index + busyTicks
 	}
 
-	if len(e.spare) == 0 {
-		e.spare = make([]tick, ticksPerAllocation)
-	}
-	t := &e.spare[0]
-	e.spare = e.spare[1:]
+	t := new(tick) // never reused: a paused caller may hold an old one for any time
 	t.index, t.timeBits = index, e.shape.Compose(index, 0, 0)
 	t.seqBits, t.seqShift, t.seqMask = e.shape.SeqBits, e.shape.SeqShift, uint64(e.shape.PerTick()-1)
 	t.lanes = e.lanesAt(index)

@@ -15,12 +15,12 @@ import (
 // management is the part of a server that issues nothing: the metrics, the dashboard and the admin routes.
 type management struct {
 	options Options
-	metrics metrics.Metrics
+	metrics *metrics.Metrics
 }
 
 // newManagement starts to time the stores, so it runs before the service opens.
 func newManagement(options Options) *management {
-	m := &management{options: options}
+	m := &management{options: options, metrics: metrics.New()}
 	m.metrics.Watch(options.Stores)
 	return m
 }

@@ -17,6 +17,8 @@ import (
 )
 
 const (
+	prefix = "firn_"
+
 	maxScrapes = 8 // at once
 
 	// listingAge is long because every server of a cluster lists every worker.
@@ -29,10 +31,23 @@ var (
 	issued    = counter("ids_issued_total", "IDs handed out.", "kind")
 )
 
-// Metrics counts what has no stats of its own. The zero value is ready for use.
+// Metrics counts what has no stats of its own.
 type Metrics struct {
 	requests [service.Protocols]requestCounts
 	calls    [operations]callCounts
+}
+
+// New returns Metrics that have counted nothing.
+func New() *Metrics {
+	m := new(Metrics)
+	for i := range m.requests {
+		m.requests[i].duration = newHistogram("request_duration_seconds", "Time to answer a request, failed or not.",
+			"protocol", service.Protocol(i).String())
+	}
+	for i, name := range operationNames {
+		m.calls[i].duration = newHistogram("store_duration_seconds", "Time of a call to the store, failed or not.", "operation", name)
+	}
+	return m
 }
 
 // A Server is what a scrape reads.
@@ -86,7 +101,7 @@ type family struct {
 }
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("firn_"+name, help, labels, nil)
+	return prometheus.NewDesc(prefix+name, help, labels, nil)
 }
 
 func gauge(name, help string, labels ...string) family {

@@ -38,7 +38,7 @@ func histogramFamily(series string) string {
 }
 
 func TestRequestsAreCountedWithoutAllocating(t *testing.T) {
-	var m Metrics
+	m := New()
 	m.Observe(service.GRPC, time.Millisecond, service.OK)
 	m.Observe(service.GRPC, time.Minute, service.Unavailable)
 	requireLines(t, m.collectRequests,
@@ -91,7 +91,7 @@ func (brokenTable) Reserve(context.Context, ledger.Request) (ledger.Grant, error
 }
 
 func TestWatchedStores(t *testing.T) {
-	var m Metrics
+	m := New()
 	ctx, plain := t.Context(), struct{ store.Store }{new(store.Memory)}
 	set := &stores.Set{Workers: brokenClock{plain}, Keys: plain, KeyTable: brokenTable{}}
 	m.Watch(set)
@@ -115,7 +115,7 @@ func TestWatchedStores(t *testing.T) {
 }
 
 func BenchmarkObserve(b *testing.B) {
-	var m Metrics
+	m := New()
 	for b.Loop() {
 		m.Observe(service.HTTP, time.Microsecond, service.OK)
 	}

@@ -9,20 +9,17 @@ import (
 	"github.com/firn/firn/internal/app/server/service"
 )
 
-var (
-	requestDuration = describe("request_duration_seconds", "Time to answer a request, failed or not.", "protocol")
-	requestErrors   = counter("request_errors_total", "Requests that failed.", "protocol", "code")
-)
+var requestErrors = counter("request_errors_total", "Requests that failed.", "protocol", "code")
 
 type requestCounts struct {
-	duration histogram
+	duration prometheus.Histogram
 	errors   [service.Classes]atomic.Uint64
 }
 
 // Observe is a [service.Observer].
 func (m *Metrics) Observe(protocol service.Protocol, took time.Duration, outcome service.Class) {
 	counts := &m.requests[protocol]
-	counts.duration.observe(took)
+	counts.duration.Observe(took.Seconds())
 	if outcome != service.OK {
 		counts.errors[outcome].Add(1)
 	}
@@ -32,7 +29,7 @@ func (m *Metrics) Observe(protocol service.Protocol, took time.Duration, outcome
 func (m *Metrics) collectRequests(out chan<- prometheus.Metric) {
 	for i := range m.requests {
 		counts, protocol := &m.requests[i], service.Protocol(i).String()
-		out <- counts.duration.metric(requestDuration, protocol)
+		out <- counts.duration
 		for class := service.OK + 1; int(class) < service.Classes; class++ {
 			requestErrors.send(out, float64(counts.errors[class].Load()), protocol, class.String())
 		}

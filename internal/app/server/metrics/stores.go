@@ -14,10 +14,7 @@ import (
 	"github.com/firn/firn/store"
 )
 
-var (
-	storeDuration = describe("store_duration_seconds", "Time of a call to the store, failed or not.", "operation")
-	storeErrors   = counter("store_errors_total", "Calls to the store that failed; a conflict or a missing record is an answer.", "operation")
-)
+var storeErrors = counter("store_errors_total", "Calls to the store that failed; a conflict or a missing record is an answer.", "operation")
 
 const (
 	opGet = iota
@@ -30,7 +27,7 @@ const (
 var operationNames = [operations]string{"get", "list", "put", "clock"}
 
 type callCounts struct {
-	duration histogram
+	duration prometheus.Histogram
 	errors   atomic.Uint64
 }
 
@@ -55,7 +52,7 @@ func (m *Metrics) watchStore(st store.Store) store.Store {
 
 // observeCall is deferred at the start of a call, and so takes the error by reference.
 func (m *Metrics) observeCall(operation int, start time.Time, err *error) {
-	m.calls[operation].duration.observe(time.Since(start))
+	m.calls[operation].duration.Observe(time.Since(start).Seconds())
 	if isFailure(*err) {
 		m.calls[operation].errors.Add(1)
 	}
@@ -71,7 +68,7 @@ func isFailure(err error) bool {
 
 func (m *Metrics) collectCalls(out chan<- prometheus.Metric) {
 	for operation, name := range operationNames {
-		out <- m.calls[operation].duration.metric(storeDuration, name)
+		out <- m.calls[operation].duration
 		storeErrors.send(out, float64(m.calls[operation].errors.Load()), name)
 	}
 }

@@ -3,7 +3,6 @@ package service
 import (
 	"fmt"
 	"strconv"
-	"unsafe"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/segment"
@@ -58,7 +57,7 @@ func (s *Service) NextSegment(key []byte) (firn.ID, error) {
 		return 0, errSegmentOff
 	}
 	ctx := s.Deadline()
-	source, err := s.keys.Key(ctx, borrow(key))
+	source, err := s.keys.Key(ctx, string(key))
 	if err != nil {
 		return 0, err
 	}
@@ -74,7 +73,7 @@ func (s *Service) AppendSegment(dst []firn.ID, key []byte, n int) ([]firn.ID, er
 		return dst, err
 	}
 	ctx := s.Deadline()
-	source, err := s.keys.Key(ctx, borrow(key))
+	source, err := s.keys.Key(ctx, string(key))
 	if err != nil {
 		return dst, err
 	}
@@ -90,13 +89,9 @@ func (s *Service) NextRange(key []byte, n int) (firn.ID, error) {
 		return 0, err
 	}
 	ctx := s.Deadline()
-	source, err := s.keys.Key(ctx, borrow(key))
+	source, err := s.keys.Key(ctx, string(key))
 	if err != nil {
 		return 0, err
 	}
 	return source.NextRange(ctx, n)
 }
-
-// borrow views a key as a string without copying it, which is safe because
-// [segment.Allocator.Key] keeps no reference to its argument.
-func borrow(key []byte) string { return unsafe.String(unsafe.SliceData(key), len(key)) }
