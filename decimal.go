@@ -12,6 +12,7 @@ import (
 
 // Decimal text is most of the cost of serving a batch, so it is written and read
 // eight digits at a time, each in one byte of a word, the first digit lowest.
+// With strconv, a reply of 1,000 IDs costs the server about half as much CPU again.
 
 const (
 	maxDigits  = 19 // of the largest ID

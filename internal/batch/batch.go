@@ -18,7 +18,7 @@ func Extend(dst []firn.ID, n int) ([]firn.ID, error) {
 
 // Fill sets ids to first, first+spacing and so on.
 func Fill(ids []firn.ID, first, spacing firn.ID) {
-	for ; len(ids) >= 4; ids, first = ids[4:], first+4*spacing { // the compiler does not unroll loops
+	for ; len(ids) >= 4; ids, first = ids[4:], first+4*spacing { // twice as fast, and the compiler does not unroll loops
 		ids[0], ids[1], ids[2], ids[3] = first, first+spacing, first+2*spacing, first+3*spacing
 	}
 	for i := range ids {

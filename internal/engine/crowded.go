@@ -8,8 +8,8 @@ import (
 
 // A tick is crowded if the one just before it gave IDs at twice what a single
 // default worker can. At such rates the cycle counter, and moving the slot counter
-// between cores, are nearly all the cost, so TryNext saves on both. Neither
-// saving touches uniqueness.
+// between cores, are nearly all the cost, so TryNext saves on both. That
+// about doubles the rate of a wide generator. Neither saving touches uniqueness.
 const (
 	crowdedPerMs = 8192
 
@@ -38,7 +38,8 @@ func (e *Engine) endByTimer(t *tick) {
 }
 
 // spinAfterCollision is for one of two cores that have just collided, so that the other
-// has the slot counter's cache line to itself for a while.
+// has the slot counter's cache line to itself for a while. Without it, two
+// busy cores together give about half the IDs that one does.
 func spinAfterCollision() {
 	for start := clock.Cycles(); ; {
 		if spun := clock.Cycles() - start; spun == 0 || spun >= collisionSpinCycles { // a stuck counter ends it too

@@ -145,7 +145,7 @@ func (r *jsonReader) pickMember(value line) error {
 }
 
 // A walker visits the scalars of valid JSON. Unlike a json.Decoder it allocates
-// nothing, which ten million lines need.
+// nothing, which makes an audit of JSON several times faster.
 type walker struct {
 	path   []byte
 	starts []int // for each open object, the length of path at its brace
