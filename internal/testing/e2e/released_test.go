@@ -23,14 +23,13 @@ func eachStore(t *testing.T, test func(*testing.T, *testserver.Server)) {
 }
 
 // TestReleasedAndPresentServersShareAStore rolls two loaded servers forward and
-// back. There are only two worker numbers, so each new server takes over the
-// number of the one that it replaces, which is of the other version.
+// back. There are only two worker numbers, so a new server has to take one over.
 func TestReleasedAndPresentServersShareAStore(t *testing.T) {
 	t.Parallel()
 	eachStore(t, func(t *testing.T, node *testserver.Server) {
 		present := newMachine(t, "FIRN_STORE="+node.URL(t), "FIRN_WORKERS=0-1", "FIRN_MAX_WINDOW=5s")
 		released := present.Released()
-		r := &rollout{t: t, tally: newTally(), keys: []string{"by-released", "by-present"}}
+		r := &rollout{t: t, tally: newTally(), versions: []*machine{released, present}, keys: []string{"by-released", "by-present"}}
 		released.Must("keys", "create", r.keys[0], "--step", "1")
 		present.Must("keys", "create", r.keys[1], "--step", "1")
 
@@ -69,10 +68,11 @@ func TestReleasedAndPresentServersShareAStore(t *testing.T) {
 
 // A rollout is servers that replace one another, each under load from its start to its end.
 type rollout struct {
-	t     *testing.T
-	keys  []string
-	tally *tally
-	ever  []*loadedServer
+	t        *testing.T
+	versions []*machine
+	keys     []string
+	tally    *tally
+	ever     []*loadedServer
 }
 
 type loadedServer struct {
@@ -133,6 +133,7 @@ func (s *loadedServer) end(how func(*server)) {
 }
 
 // awaitService waits until both servers have issued side by side for a while.
+// Both versions must list both, since servers blind to each other can pick different numbers by luck.
 func (r *rollout) awaitService(a, b *loadedServer) {
 	r.t.Helper()
 	const more = 20
@@ -142,6 +143,9 @@ func (r *rollout) awaitService(a, b *loadedServer) {
 	})
 	if r.t.Failed() {
 		r.t.FailNow()
+	}
+	for _, m := range r.versions {
+		requireContains(r.t, m.Must("workers"), holderLabel(a.server), holderLabel(b.server))
 	}
 }
 
