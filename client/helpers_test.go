@@ -24,7 +24,7 @@ type server struct {
 func startServer(t testing.TB, st *rpctest.Store, cfg config.Config) server {
 	t.Helper()
 	svc, listener := rpctest.Open(t, st, cfg, nil)
-	s := server{Service: svc, grpc: grpcapi.New(svc, rpctest.Discard), addr: listener.Addr().String()}
+	s := server{Service: svc, grpc: grpcapi.New(svc), addr: listener.Addr().String()}
 	if stats, ok := svc.SnowflakeStats(); ok {
 		s.worker = stats.Workers[0]
 	}

@@ -34,7 +34,7 @@ func protocols(options Options, management *management) []protocol {
 		addr:      options.Config.GRPC,
 		alpn:      []string{"h2"},
 		refusal:   grpcapi.Refusal(),
-		newServer: func(svc *service.Service, _ net.Addr) protocolServer { return grpcapi.New(svc, options.Logger) },
+		newServer: func(svc *service.Service, _ net.Addr) protocolServer { return grpcapi.New(svc) },
 	}, {
 		id:        service.RESP,
 		addr:      options.Config.RESP,

@@ -33,7 +33,7 @@ type fixture struct {
 func start(t *testing.T, st *rpctest.Store, cfg config.Config) *fixture {
 	t.Helper()
 	svc, listener := rpctest.Open(t, st, cfg, nil)
-	f := &fixture{server: newServer(svc, rpctest.Discard, rpctest.Patience), svc: svc}
+	f := &fixture{server: newServer(svc, rpctest.Patience), svc: svc}
 	f.dialRaw = func(ctx context.Context, addr string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", addr)
 	}
@@ -45,7 +45,7 @@ func start(t *testing.T, st *rpctest.Store, cfg config.Config) *fixture {
 func onFakeTime(t *testing.T, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		svc, _ := rpctest.Open(t, rpctest.NewStore(t), config.Config{Only: config.Segment}, nil)
-		f := &fixture{server: New(svc, rpctest.Discard), svc: svc}
+		f := &fixture{server: New(svc), svc: svc}
 		listener := bufconn.Listen(windowBytes)
 		f.dialRaw = func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }
 		f.serve(t, listener)

@@ -4,7 +4,6 @@ package grpcapi
 import (
 	"bytes"
 	"context"
-	"log/slog"
 	"net"
 	"runtime"
 	"strings"
@@ -50,11 +49,11 @@ type Server struct {
 }
 
 // New returns a server that is not listening yet. It must be shut down.
-func New(svc *service.Service, logger *slog.Logger) *Server {
-	return newServer(svc, logger, clientTimeout)
+func New(svc *service.Service) *Server {
+	return newServer(svc, clientTimeout)
 }
 
-func newServer(svc *service.Service, logger *slog.Logger, clientTimeout time.Duration) *Server {
+func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
 	s := &Server{health: newHealthServer(svc), ranges: svc.NewRanges()}
 	s.grpc = grpc.NewServer(
 		grpc.MaxRecvMsgSize(maxRequestBytes),
