@@ -2,8 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,17 +10,16 @@ import (
 // A dialect is what differs between the databases.
 type dialect struct {
 	kind        string
-	hasTable    string // a query that yields whether firn_marks names a table
 	createTable string
 	insert      string // takes mark, version, attrs and name; writes no row if the name exists
+	writeEnd    string // ends each statement that writes a row
 	unixMicros  string
 }
 
 const intoMarks = "INTO firn_marks (mark, version, attrs, name) VALUES (?, ?, ?, ?)"
 
 var sqlite = &dialect{
-	kind:     "sqlite",
-	hasTable: "SELECT COUNT(*) > 0 FROM sqlite_master WHERE name = 'firn_marks'",
+	kind: "sqlite",
 	createTable: `CREATE TABLE IF NOT EXISTS firn_marks (
   name    TEXT    NOT NULL PRIMARY KEY,
   mark    INTEGER NOT NULL,
@@ -33,8 +30,7 @@ var sqlite = &dialect{
 }
 
 var mysql = &dialect{
-	kind:     "mysql",
-	hasTable: "SELECT COUNT(*) > 0 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'firn_marks'",
+	kind: "mysql",
 	// Even the _bin collations ignore trailing spaces, so the name is bytes.
 	createTable: `CREATE TABLE IF NOT EXISTS firn_marks (
   name    VARBINARY(512) NOT NULL PRIMARY KEY,
@@ -48,15 +44,17 @@ var mysql = &dialect{
 }
 
 var postgres = &dialect{
-	kind:     "postgres",
-	hasTable: "SELECT to_regclass('firn_marks') IS NOT NULL",
+	kind: "postgres",
 	createTable: `CREATE TABLE IF NOT EXISTS firn_marks (
   name    text COLLATE "C" PRIMARY KEY,
   mark    bigint NOT NULL,
   version bigint NOT NULL,
   attrs   text   NOT NULL
 )`,
-	insert:     "INSERT " + intoMarks + " ON CONFLICT (name) DO NOTHING",
+	insert: "INSERT " + intoMarks + " ON CONFLICT (name) DO NOTHING",
+	// A cancelled wait for a standby shows only as a warning, which a role's settings may hide.
+	// This setting lasts until the commit is over, so it also holds behind PgBouncer.
+	writeEnd:   " RETURNING set_config('client_min_messages', 'warning', true)",
 	unixMicros: "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
 }
 
@@ -85,42 +83,4 @@ func (s *Store) findDialect(ctx context.Context) error {
 		return fmt.Errorf("the database is %.60q; Firn needs SQLite, MySQL, MariaDB or PostgreSQL", version)
 	}
 	return nil
-}
-
-// ensureTable looks before it creates, so that an account needs no DDL rights
-// once the table is there.
-func (s *Store) ensureTable(ctx context.Context) error {
-	look := func() error {
-		_, err := s.query(ctx, selectRecords+" WHERE 1 = 0")
-		return err
-	}
-	err := look()
-	if err == nil || errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	if s.mustExist {
-		var exists bool
-		if s.scan(ctx, s.dialect.hasTable, &exists) == nil && !exists {
-			return ErrNoTable
-		}
-		return errUnreadable(err)
-	}
-	createErr := s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
-		_, err := conn.ExecContext(ctx, s.dialect.createTable)
-		return err
-	})
-	// On PostgreSQL all but one of several simultaneous creators fail, and the table is there.
-	err = look()
-	switch {
-	case err == nil:
-		return nil
-	case createErr != nil:
-		return fmt.Errorf("table firn_marks cannot be read (%w) or created (%w); if the account lacks the rights, have a DBA run the statements in docs/stores.md", err, createErr)
-	default:
-		return errUnreadable(err)
-	}
-}
-
-func errUnreadable(cause error) error {
-	return fmt.Errorf("table firn_marks cannot be read: %w; docs/stores.md gives its columns and the rights that Firn needs", cause)
 }

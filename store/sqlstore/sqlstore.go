@@ -3,9 +3,13 @@
 //
 // Every write is a single statement outside any transaction, so a process that
 // is paused holds no row lock. Each call takes at most 5 seconds.
+//
+// If the table is dropped under a running process, the store reads as empty,
+// and creating a record creates the table again.
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -14,6 +18,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/firn/firn/internal/durability"
@@ -28,6 +33,8 @@ type Store struct {
 	dialect   *dialect
 	log       durability.Log
 	mustExist bool
+
+	walStuck atomic.Bool // the last checkpoint was given up
 }
 
 // ErrNoTable reports that the database has no table firn_marks, which [WithoutCreating] forbade to create.
@@ -36,12 +43,13 @@ var ErrNoTable = errors.New("the database has no table firn_marks")
 // An Option changes how [New] works.
 type Option func(*Store)
 
-// WithLogger sends the warnings of [New] to logger in place of [slog.Default].
+// WithLogger sends the store's warnings to logger in place of [slog.Default].
 func WithLogger(logger *slog.Logger) Option {
 	return func(s *Store) { s.log.Logger = logger }
 }
 
-// WithoutCreating makes [New] fail with [ErrNoTable] where it would create the table.
+// WithoutCreating makes [New] and [Store.Put] fail with [ErrNoTable] where they
+// would create the table.
 func WithoutCreating() Option {
 	return func(s *Store) { s.mustExist = true }
 }
@@ -55,6 +63,10 @@ func Mirrored() Option {
 // New returns a store on db, which stays the caller's to close. It works out
 // which database db is, creates the table if it is missing, and logs a warning
 // for each setting under which a crash or a failover could lose a commit.
+// It waits up to 5 seconds for each statement.
+//
+// On PostgreSQL it fails if the only firn_marks is in a schema that the role
+// cannot reach, unless the connection itself set a search_path without that schema.
 func New(ctx context.Context, db *sql.DB, options ...Option) (*Store, error) {
 	s := &Store{db: db}
 	for _, option := range options {
@@ -69,6 +81,7 @@ func New(ctx context.Context, db *sql.DB, options ...Option) (*Store, error) {
 	if err := s.ensureTable(ctx); err != nil {
 		return nil, err
 	}
+	s.warnOfOtherTables(ctx)
 	s.log.Check(ctx, durability.Table{Kind: s.dialect.kind, Name: "firn_marks", ReplicaFix: durability.UseMirror, Scan: s.scan})
 	return s, nil
 }
@@ -81,7 +94,7 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	if names.CheckRecord(name) != nil {
 		return store.Record{}, store.ErrNotFound
 	}
-	found, err := s.query(ctx, selectRecords+" WHERE name = ?", name)
+	found, err := s.read(ctx, selectRecords+" WHERE name = ?", name)
 	if err != nil {
 		return store.Record{}, err
 	}
@@ -105,13 +118,24 @@ func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error)
 		query += " WHERE name >= ? AND name < ?"
 		args = []any{ascii, ascii[:last] + string(rune(ascii[last]+1))}
 	}
-	found, err := s.query(ctx, query, args...)
+	found, err := s.read(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	found = slices.DeleteFunc(found, func(rec store.Record) bool { return !strings.HasPrefix(rec.Name, prefix) })
 	backend.Sort(found)
 	return found, nil
+}
+
+// read is query, but takes a table that is gone as an empty one.
+func (s *Store) read(ctx context.Context, query string, args ...any) ([]store.Record, error) {
+	ctx, cancel := backend.Deadline(ctx)
+	defer cancel()
+	found, err := s.query(ctx, query, args...)
+	if s.dialect.noTable(err) {
+		_, err = s.confirmNoTable(ctx)
+	}
+	return found, err
 }
 
 func (s *Store) query(ctx context.Context, query string, args ...any) ([]store.Record, error) {
@@ -146,6 +170,25 @@ func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	if err := names.CheckRecord(rec.Name); err != nil {
 		return 0, err
 	}
+	ctx, cancel := backend.Deadline(ctx)
+	defer cancel()
+	err := s.write(ctx, rec)
+	if s.dialect.noTable(err) {
+		if rec.Version != 0 {
+			_, err = s.confirmNoTable(ctx)
+			return 0, cmp.Or(err, store.ErrConflict)
+		}
+		if err = s.recreateTable(ctx); err == nil {
+			err = s.write(ctx, rec)
+		}
+	}
+	if err != nil {
+		return 0, err
+	}
+	return rec.Version + 1, nil
+}
+
+func (s *Store) write(ctx context.Context, rec store.Record) error {
 	// The version always changes, so it does not matter whether the driver
 	// counts the rows matched or the rows changed.
 	statement := s.dialect.insert
@@ -156,31 +199,34 @@ func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	}
 	var written int64
 	err := s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
-		result, err := conn.ExecContext(ctx, s.dialect.bind(statement), args...)
+		result, err := conn.ExecContext(ctx, s.dialect.bind(statement+s.dialect.writeEnd), args...)
 		if err != nil {
 			if lostRace(err) {
 				return nil
 			}
 			return err
 		}
-		written, err = result.RowsAffected()
+		if written, err = result.RowsAffected(); written == 1 && s.dialect == sqlite {
+			return s.checkpoint(ctx, conn)
+		}
 		return err
 	})
-	if err != nil {
-		return 0, err
+	if err == nil && written != 1 {
+		return store.ErrConflict
 	}
-	if written != 1 {
-		return 0, store.ErrConflict
-	}
-	return rec.Version + 1, nil
+	return err
 }
 
 // lostRace reports how PostgreSQL refuses the second of two writers when the
 // default isolation is above READ COMMITTED.
 func lostRace(err error) bool {
 	const serializationFailure = "40001"
+	return hasSQLState(err, serializationFailure)
+}
+
+func hasSQLState(err error, state string) bool {
 	var coded interface{ SQLState() string }
-	return errors.As(err, &coded) && coded.SQLState() == serializationFailure
+	return errors.As(err, &coded) && coded.SQLState() == state
 }
 
 // Now returns the database's time, and waits up to 5 seconds for it. SQLite

@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -104,6 +105,9 @@ func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error)
 					if err = ctx.Err(); err == nil {
 						found[i], err = s.read(found[i].Name)
 					}
+					if errors.Is(err, store.ErrNotFound) {
+						err = nil // the store is being wiped
+					}
 				}
 				return err
 			})
@@ -111,6 +115,7 @@ func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error)
 		if err := readers.Wait(); err != nil {
 			return nil, err
 		}
+		found = slices.DeleteFunc(found, func(rec store.Record) bool { return rec.Version == 0 })
 		backend.Sort(found)
 		return found, nil
 	})

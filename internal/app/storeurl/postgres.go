@@ -105,6 +105,10 @@ func (c postgresConn) BeginTx(ctx context.Context, options driver.TxOptions) (dr
 	if err != nil {
 		return nil, err
 	}
+	// The role's settings may hide the warning. A startup parameter or a session's SET would not pass PgBouncer.
+	if _, err := c.Conn.ExecContext(ctx, "SET LOCAL client_min_messages = warning", nil); err != nil {
+		return nil, errors.Join(err, tx.Rollback())
+	}
 	return postgresTx{tx, c}, nil
 }
 

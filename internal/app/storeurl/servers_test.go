@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/firn/firn/internal/testing/testserver"
 	"github.com/firn/firn/store"
@@ -135,28 +134,10 @@ func cancelledCommit(t *testing.T, server *testserver.Server) {
 	st := open(t, database.URL).Store
 	execute(t, database.DB, "ALTER SYSTEM SET synchronous_standby_names = 'absent'")
 	server.Restart(t)
-	putAndCancel := func() error {
-		result := make(chan error, 1)
-		go func() {
-			_, err := st.Put(t.Context(), store.Record{Name: rand.Text()})
-			result <- err
-		}()
-		for {
-			select {
-			case err := <-result:
-				if err == nil {
-					t.Fatal("a commit that no standby confirmed was acknowledged")
-				}
-				if strings.Contains(err.Error(), "before a standby had confirmed") {
-					return nil
-				}
-				return err
-			case <-time.After(20 * time.Millisecond):
-				_, _ = database.DB.Exec("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
-			}
-		}
-	}
-	eventually(t, putAndCancel)
+	wantCancelledCommit(t, database.DB, func() error {
+		_, err := st.Put(t.Context(), store.Record{Name: rand.Text()})
+		return err
+	})
 }
 
 func execute(t *testing.T, db *sql.DB, statements ...string) {

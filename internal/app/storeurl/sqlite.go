@@ -35,37 +35,44 @@ func checkSQLitePath(path string) error {
 	return nil
 }
 
-func openSQLite(ctx context.Context, path string, asStore bool) (*sql.DB, error) {
-	path, err := absolutePath(path)
-	if err != nil {
-		return nil, err
+// sqliteURI checks a path, and returns it in a form that may hold any character.
+func sqliteURI(path string) (absolute, uri string, err error) {
+	if path, err = absolutePath(path); err != nil {
+		return "", "", err
 	}
-	info, err := os.Stat(path)
-	if err == nil && info.IsDir() {
-		return nil, invalid("%s is a folder; name a file in it", path)
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return "", "", invalid("%s is a folder; name a file in it", path)
 	}
-	// As a URI, the path may hold any character.
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-	if !asStore {
-		if err != nil {
-			return nil, err
-		}
-		return sql.Open("sqlite", uri.String()+"?mode=rw&_txlock=immediate&_pragma=busy_timeout(30000)")
-	}
+	return path, (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String(), nil
+}
 
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-		return nil, err
+// openSQLite opens a user's own database.
+func openSQLite(path string) (*sql.DB, error) {
+	path, uri, err := sqliteURI(path)
+	if err == nil {
+		_, err = os.Stat(path)
 	}
-	// No context can interrupt SQLite's own wait for a lock, so it is short, and the store retries.
-	db, err := sql.Open("sqlite", uri.String()+"?_txlock=immediate&_pragma=busy_timeout(250)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)")
 	if err != nil {
 		return nil, err
 	}
+	return sql.Open("sqlite", uri+"?mode=rw&_txlock=immediate&_pragma=busy_timeout(30000)")
+}
+
+func openSQLiteStore(ctx context.Context, path string, mustExist bool) (*Conn, error) {
+	if mustExist && isAbsentFile(path) {
+		return nil, ErrAbsent
+	}
+	path, uri, err := sqliteURI(path)
+	if err != nil {
+		return nil, err
+	}
+	db := sql.OpenDB(sqliteFile{path: path, uri: uri, mustExist: mustExist})
+	db.SetMaxOpenConns(1) // callers queue here, which is cheaper than polling for SQLite's lock
 	if err := prepareSQLite(ctx, db); err != nil {
 		db.Close()
 		return nil, err
 	}
-	return db, nil
+	return &Conn{DB: db, close: db.Close}, nil
 }
 
 func isAbsentFile(path string) bool {
@@ -85,17 +92,18 @@ func absolutePath(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// prepareSQLite switches to WAL and refuses a damaged table: SQLite reads the
+// prepareSQLite leaves WAL mode and refuses a damaged table: SQLite reads the
 // missing end of a file that was cut short as zeros, and so as no records.
+// quick_check would pass more of the files that were copied in mid-write.
 func prepareSQLite(ctx context.Context, db *sql.DB) error {
-	const findDamage = `SELECT COALESCE(MIN(quick_check), 'ok')
-		FROM (SELECT name FROM sqlite_schema WHERE name = 'firn_marks') t, pragma_quick_check(t.name)`
+	const findDamage = `SELECT COALESCE(MIN(integrity_check), 'ok')
+		FROM (SELECT name FROM sqlite_schema WHERE name = 'firn_marks') t, pragma_integrity_check(t.name)`
 	verdict := "ok"
 	err := retryWhileBusy(ctx, func(ctx context.Context) error {
-		if _, err := db.ExecContext(ctx, "PRAGMA journal_mode=WAL"); err != nil {
+		if err := db.QueryRowContext(ctx, findDamage).Scan(&verdict); err != nil || verdict != "ok" {
 			return err
 		}
-		return db.QueryRowContext(ctx, findDamage).Scan(&verdict)
+		return leaveWAL(ctx, db)
 	})
 	switch code := sqliteCode(err); {
 	case verdict != "ok", code == sqlitelib.SQLITE_CORRUPT, code == sqlitelib.SQLITE_NOTADB:
@@ -107,8 +115,21 @@ func prepareSQLite(ctx context.Context, db *sql.DB) error {
 	return nil
 }
 
-// retryWhileBusy is needed because SQLite does not wait for a lock when several
-// processes switch a new file to WAL at once.
+// leaveWAL moves a file to the rollback journal, under which a commit goes to the
+// file itself. A file stays in WAL mode while another process has it open, or if
+// it has another program's tables. Package sqlstore then checkpoints each write.
+func leaveWAL(ctx context.Context, db *sql.DB) error {
+	var shared bool
+	err := db.QueryRowContext(ctx, "SELECT COUNT(*) > 0 FROM sqlite_schema WHERE tbl_name <> 'firn_marks' AND name NOT GLOB 'sqlite_*'").Scan(&shared)
+	if err != nil || shared {
+		return err
+	}
+	if _, err = db.ExecContext(ctx, "PRAGMA journal_mode=PERSIST"); sqliteCode(err) == sqlitelib.SQLITE_BUSY {
+		return nil
+	}
+	return err
+}
+
 func retryWhileBusy(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()

@@ -93,11 +93,14 @@ func openSQLStore(ctx context.Context, loc *location, opts Options) (*Conn, erro
 	}
 	if opts.MustExist {
 		options = append(options, sqlstore.WithoutCreating())
-		if loc.kind == "sqlite" && isAbsentFile(loc.path) {
-			return nil, ErrAbsent
-		}
 	}
-	conn, err := openSQL(ctx, loc, opts.Logger, true)
+	var conn *Conn
+	var err error
+	if loc.kind == "sqlite" {
+		conn, err = openSQLiteStore(ctx, loc.path, opts.MustExist)
+	} else {
+		conn, err = openSQL(ctx, loc, opts.Logger)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +118,7 @@ func openSQLStore(ctx context.Context, loc *location, opts Options) (*Conn, erro
 // SQLite file must exist already. Errors are as for [Open].
 func OpenDB(ctx context.Context, rawURL string) (*Conn, error) {
 	return open("database", rawURL, func(loc *location) (*Conn, error) {
-		return openSQL(ctx, loc, slog.Default(), false)
+		return openSQL(ctx, loc, slog.Default())
 	})
 }
 
@@ -143,12 +146,12 @@ func refusesLogin(err error) bool {
 	return strings.Contains(text, "auth") || strings.Contains(text, "denied") || strings.Contains(text, "wrongpass")
 }
 
-func openSQL(ctx context.Context, loc *location, logger *slog.Logger, asStore bool) (*Conn, error) {
+func openSQL(ctx context.Context, loc *location, logger *slog.Logger) (*Conn, error) {
 	var db *sql.DB
 	var err error
 	switch loc.kind {
 	case "sqlite":
-		db, err = openSQLite(ctx, loc.path, asStore)
+		db, err = openSQLite(loc.path)
 	case "mysql":
 		db, err = openMySQL(loc, logger)
 	case "postgres":

@@ -67,13 +67,9 @@ func (s *Server) prepare(program string, settings []string) (err error) {
 	case MySQL, MariaDB:
 		return s.prepareMySQL(program, settings)
 	case Postgres:
-		if s.owner, err = unprivileged(s.Dir); err != nil {
+		if err := s.postgresCommand(program, settings); err != nil {
 			return err
 		}
-		s.command = join([]string{program, "-D", s.data(), "-h", "127.0.0.1", "-p", port, "-k", "",
-			"-c", "max_connections=300", "-c", "shared_buffers=64MB",
-			// What a killed server leaves behind is then inside its folder.
-			"-c", "dynamic_shared_memory_type=mmap"}, settings...)
 		return s.setUp(filepath.Join(filepath.Dir(program), "initdb"),
 			"-D", s.data(), "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
 	case ZooKeeper:
@@ -87,6 +83,17 @@ func (s *Server) prepare(program string, settings []string) (err error) {
 			"--databases", "1024", "--save", "", "--appendonly", "yes", "--appendfsync", "always"}, settings...)
 		return os.Mkdir(s.data(), 0o700)
 	}
+}
+
+func (s *Server) postgresCommand(program string, settings []string) (err error) {
+	if s.owner, err = unprivileged(s.Dir); err != nil {
+		return err
+	}
+	s.command = join([]string{program, "-D", s.data(), "-h", "127.0.0.1", "-p", portOf(s.Addr), "-k", "",
+		"-c", "max_connections=300", "-c", "shared_buffers=64MB",
+		// What a killed server leaves behind is then inside its folder.
+		"-c", "dynamic_shared_memory_type=mmap"}, settings...)
+	return nil
 }
 
 func (s *Server) prepareMySQL(program string, settings []string) error {
