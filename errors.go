@@ -23,7 +23,8 @@ var (
 	// ErrWorkerTaken reports that others hold the worker numbers that were asked for.
 	ErrWorkerTaken = errors.New("no free worker number")
 
-	// ErrMismatch reports a namespace that has another layout, or a newer format.
+	// ErrMismatch reports a store or a server that is not the one meant: it has
+	// another layout, another space or a newer format, or its space has moved.
 	ErrMismatch = errors.New("namespace mismatch")
 
 	// ErrUnknownKey reports a segment key that has not been created.

@@ -18,7 +18,7 @@ func SetAside(ctx context.Context, st store.Store, user string, opts ...Option) 
 	if user == "" || len(user) > maxLabelBytes {
 		return 0, layout, fmt.Errorf("%w: name the worker's user in 1 to %d bytes", firn.ErrInvalid, maxLabelBytes)
 	}
-	settings, err := applyOptions(opts)
+	settings, err := applyOptions(st, opts)
 	if err != nil {
 		return 0, layout, err
 	}
@@ -27,7 +27,7 @@ func SetAside(ctx context.Context, st store.Store, user string, opts ...Option) 
 		if n, err = openNamespace(ctx, st, settings); err != nil {
 			return err
 		}
-		return n.recordLayout(ctx)
+		return n.enter(ctx)
 	})
 	if err != nil {
 		return 0, layout, err

@@ -45,7 +45,7 @@ func (k *keeper) claimMissing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := k.recordLayout(ctx); err != nil {
+	if err := k.enter(ctx); err != nil {
 		return err
 	}
 	if k.pinned() {
@@ -115,34 +115,37 @@ func (k *keeper) candidates(records map[int64]record, barred func(int64) bool, n
 		case r.pinned || r.aside || k.holds(worker) || barred(worker):
 		case now.free(r):
 			free = append(free, r)
-		case r.owner == "" && r.ceilingMs <= now.wallMs+k.shape.TickMs:
+		case r.owner == "" && (r.ceilingMs <= now.wallMs+k.shape.TickMs || now.wallMs < k.space.RecoveredMs()):
 			justReleased = append(justReleased, r)
 		}
 	}
 	// A number released in this very tick costs a wait, which beats failing a quick restart.
+	// Just after a recovery every ceiling is ahead of the clock, and so is every floor.
 	if len(free) < k.Width-len(k.held) {
 		return append(free, justReleased...)
 	}
 	return free
 }
 
-// claim takes a worker, if its record is still old. The old ceiling becomes the floor.
+// claim takes a worker, if its record is still old. The old ceiling becomes the floor,
+// unless a recovery has said that the store may have forgotten a higher one.
 func (k *keeper) claim(ctx context.Context, old record) error {
 	if err := k.admit(ctx, old.worker); err != nil {
 		return err
 	}
 	status := k.engine.Status()
 	k.lastToken = rand.Text()
+	floorMs := max(old.ceilingMs, k.space.RecoveredMs())
 	// The shortest window, since a claim whose reply is lost blocks the number to no purpose.
 	written, err := k.writeWorker(ctx, record{
-		worker: old.worker, version: old.version,
-		ceilingMs: k.ceilingAfter(max(old.ceilingMs, status.NowMs), k.shortestWindow()),
+		worker: old.worker, version: old.version, floorMs: floorMs,
+		ceilingMs: k.ceilingAfter(max(floorMs, status.NowMs), k.shortestWindow()),
 		owner:     k.lastToken, holder: k.holder, address: k.Address, renewedMs: status.WallMs, pinned: k.pinned(),
 	})
 	if err != nil {
 		return err
 	}
-	h := &holding{record: written, floorMs: old.ceilingMs}
+	h := &holding{record: written}
 	k.setHeld(append(k.held, h))
 	k.grant(h)
 	k.Logger.Debug("claimed a worker", "worker", h.worker, "namespace", k.Namespace)

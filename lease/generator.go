@@ -34,7 +34,7 @@ var _ firn.Source = (*Generator)(nil)
 // [firn.ErrMismatch] if the namespace has another layout, [firn.ErrClock] if this
 // host is over a minute from the store's clock, and [firn.ErrUnavailable] if the store is away.
 func New(ctx context.Context, st store.Store, opts ...Option) (*Generator, error) {
-	settings, err := applyOptions(opts)
+	settings, err := applyOptions(st, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -41,6 +41,7 @@ type keeper struct {
 	wake   chan struct{}
 
 	held       []*holding
+	replaced   []int64 // lost workers whose grants last until others are claimed; see lose
 	watches    map[int64]watch
 	claimAfter time.Duration
 	lastToken  string // of the latest claim, acknowledged or not
@@ -164,6 +165,9 @@ func (k *keeper) round(ctx context.Context) (trouble error) {
 		note(errHoldingOff)
 	default:
 		note(k.claimMissing(ctx))
+	}
+	if len(k.held) == k.Width {
+		k.revokeReplaced()
 	}
 	if trouble == nil {
 		k.publish(nil)

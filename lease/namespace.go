@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,15 +14,13 @@ import (
 	"github.com/firn/firn/internal/engine"
 	"github.com/firn/firn/internal/leaseopt"
 	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/space"
+	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/snowflake"
 	"github.com/firn/firn/store"
 )
 
 const (
-	// formatVersion is the mark of a namespace's meta record.
-	formatVersion = 1
-	attrLayout    = "layout"
-
 	// callTimeout lets a hung call fail, and be retried, within the shortest window.
 	callTimeout = 3 * time.Second
 
@@ -36,29 +35,53 @@ type namespace struct {
 	store  store.Store
 	layout snowflake.Layout
 	shape  engine.Shape
-	lo, hi int64 // the allowed workers, inclusive
+	space  space.Space // as of the last claim
+	lo, hi int64       // the allowed workers, inclusive
 }
 
 // openNamespace settles the layout and the allowed workers. It writes nothing.
 func openNamespace(ctx context.Context, st store.Store, settings leaseopt.Settings) (*namespace, error) {
 	n := &namespace{Settings: settings, store: st}
-	stored, found, err := n.storedLayout(ctx)
+	within, err := n.Member.Look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	recorded, found, err := n.storedLayout(ctx)
 	switch {
 	case err != nil:
 		return nil, err
 	case n.Layout != nil:
 		n.layout = *n.Layout
 	case found:
-		n.layout = stored
+		n.layout = recorded
 	default:
 		n.layout = snowflake.DefaultLayout()
 	}
-	if found && stored != n.layout {
-		return nil, n.errOtherLayout(stored)
+	if found && recorded != n.layout {
+		return nil, n.errOtherLayout(recorded)
 	}
 	n.shape = engine.ShapeOf(n.layout.Epoch(), n.layout.Tick(), n.layout.Fields())
-	n.lo, n.hi, err = allowedWorkers(n.Settings, n.layout)
-	return n, err
+	return n, n.keepWithin(within)
+}
+
+func (n *namespace) keepWithin(s space.Space) error {
+	lo, hi, err := allowedWorkers(n.Settings, n.layout, s)
+	if err == nil {
+		n.space, n.lo, n.hi = s, lo, hi
+	}
+	return err
+}
+
+// enter comes before any worker is taken. It makes sure that the store still holds our space, and has our layout.
+func (n *namespace) enter(ctx context.Context) error {
+	s, err := n.Member.Enter(ctx, 0)
+	if err == nil {
+		err = n.keepWithin(s)
+	}
+	if err != nil {
+		return err
+	}
+	return n.recordLayout(ctx)
 }
 
 // againIfLayoutRaced runs an operation that opens the namespace. If another process
@@ -75,36 +98,35 @@ func (n *namespace) storedLayout(ctx context.Context) (layout snowflake.Layout, 
 	if err != nil || meta.Version == 0 {
 		return layout, false, err
 	}
-	if meta.Mark > formatVersion {
+	if meta.Mark > stored.Format {
 		return layout, true, fmt.Errorf("%w: namespace %q has format %d and this Firn knows format %d; upgrade Firn",
-			firn.ErrMismatch, n.Namespace, meta.Mark, formatVersion)
+			firn.ErrMismatch, n.Namespace, meta.Mark, stored.Format)
 	}
-	if layout, err = snowflake.ParseLayout(meta.Attrs[attrLayout]); err != nil {
-		return layout, true, fmt.Errorf("%w: namespace %q has the unreadable layout %.200q", firn.ErrMismatch, n.Namespace, meta.Attrs[attrLayout])
+	if layout, err = snowflake.ParseLayout(meta.Attrs[stored.Layout]); err != nil {
+		return layout, true, fmt.Errorf("%w: namespace %q has the unreadable layout %.200q", firn.ErrMismatch, n.Namespace, meta.Attrs[stored.Layout])
 	}
 	return layout, true, nil
 }
 
-// recordLayout makes sure, before any worker is taken, that the store has our layout.
 func (n *namespace) recordLayout(ctx context.Context) error {
 	return n.retryConflicts(ctx, func() error {
-		stored, found, err := n.storedLayout(ctx)
+		recorded, found, err := n.storedLayout(ctx)
 		switch {
 		case err != nil:
 		case !found:
 			_, err = n.put(ctx, store.Record{
-				Name: names.Meta(n.Namespace), Mark: formatVersion, Attrs: map[string]string{attrLayout: n.layout.Spec()},
+				Name: names.Meta(n.Namespace), Mark: stored.Format, Attrs: map[string]string{stored.Layout: n.layout.Spec()},
 			})
-		case stored != n.layout:
-			err = n.errOtherLayout(stored)
+		case recorded != n.layout:
+			err = n.errOtherLayout(recorded)
 		}
 		return err
 	})
 }
 
-func (n *namespace) errOtherLayout(stored snowflake.Layout) error {
+func (n *namespace) errOtherLayout(recorded snowflake.Layout) error {
 	return fmt.Errorf("%w: namespace %q has layout %s, not %s; name no layout, or use another namespace for another ID space",
-		firn.ErrMismatch, n.Namespace, stored, n.layout)
+		firn.ErrMismatch, n.Namespace, recorded, n.layout)
 }
 
 // retryConflicts repeats a read and write until the read is fresh enough for the write.
@@ -147,9 +169,9 @@ func (n *namespace) writeWorker(ctx context.Context, r record) (record, error) {
 
 func (n *namespace) listWorkers(ctx context.Context) (map[int64]record, error) {
 	prefix := names.Workers(n.Namespace)
-	stored, err := call(ctx, "list workers", func(ctx context.Context) ([]store.Record, error) { return n.store.List(ctx, prefix) })
-	records := make(map[int64]record, len(stored))
-	for _, r := range stored {
+	listed, err := call(ctx, "list workers", func(ctx context.Context) ([]store.Record, error) { return n.store.List(ctx, prefix) })
+	records := make(map[int64]record, len(listed))
+	for _, r := range listed {
 		if worker, err := strconv.ParseInt(strings.TrimPrefix(r.Name, prefix), 10, 64); err == nil {
 			records[worker] = decodeRecord(worker, r)
 		}
@@ -186,13 +208,13 @@ func (n *namespace) admit(ctx context.Context, worker int64) error {
 	return err
 }
 
-// get returns version 0 for a record that does not exist.
+// get returns version 0 for a record that does not exist, and refuses a fence.
 func (n *namespace) get(ctx context.Context, name string) (store.Record, error) {
 	r, err := call(ctx, "read "+name, func(ctx context.Context) (store.Record, error) { return n.store.Get(ctx, name) })
 	if errors.Is(err, store.ErrNotFound) {
 		return store.Record{}, nil
 	}
-	return r, err
+	return r, cmp.Or(err, stored.Record(r).RefuseFence())
 }
 
 func (n *namespace) put(ctx context.Context, r store.Record) (int64, error) {
@@ -204,7 +226,7 @@ func call[T any](ctx context.Context, what string, do func(context.Context) (T, 
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	result, err := do(ctx)
-	if err != nil {
+	if err != nil && !errors.Is(err, firn.ErrMismatch) {
 		err = fmt.Errorf("%w: cannot %s: %w", firn.ErrUnavailable, what, err)
 	}
 	return result, err

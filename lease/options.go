@@ -12,7 +12,9 @@ import (
 	"github.com/firn/firn/internal/engine"
 	"github.com/firn/firn/internal/leaseopt"
 	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/snowflake"
+	"github.com/firn/firn/store"
 )
 
 const (
@@ -30,6 +32,11 @@ type settings = leaseopt.Settings
 
 // WithNamespace keeps this ID space apart from others in the same store. The default is "default".
 func WithNamespace(name string) Option { return func(s *settings) { s.Namespace = name } }
+
+// WithSpace refuses any store but that of the named ID space, with [firn.ErrMismatch].
+// So a mistyped, foreign or emptied store is an error and not a fresh start.
+// `firn store init` prints the name, and so does [List].
+func WithSpace(name string) Option { return func(s *settings) { s.Space = &name } }
 
 // WithLayout names the layout. Without it the namespace's layout is adopted, and
 // a new namespace gets the default one. A namespace never changes its layout.
@@ -64,7 +71,7 @@ func WithAddress(address string) Option { return func(s *settings) { s.Address =
 // WithLogger replaces [slog.Default]. Trouble is logged as warnings and errors, routine at debug level.
 func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.Logger = logger } }
 
-func applyOptions(opts []Option) (settings, error) {
+func applyOptions(st store.Store, opts []Option) (settings, error) {
 	s := settings{
 		Namespace: names.DefaultNamespace,
 		Width:     1,
@@ -84,11 +91,15 @@ func applyOptions(opts []Option) (settings, error) {
 	case s.Layout != nil && *s.Layout == snowflake.Layout{}:
 		return s, fmt.Errorf("%w: WithLayout was given the zero Layout", firn.ErrInvalid)
 	}
-	return s, cmp.Or(names.CheckNamespace(s.Namespace), engine.CheckWidth(s.Width))
+	wanted, err := space.Wanted(s.Space)
+	if s.Member == nil {
+		s.Member = space.NewMember(st, s.Namespace, wanted, s.Logger)
+	}
+	return s, cmp.Or(err, names.CheckNamespace(s.Namespace), engine.CheckWidth(s.Width))
 }
 
-// allowedWorkers returns the flat numbers, inclusive, that the settings leave to choose from.
-func allowedWorkers(s settings, layout snowflake.Layout) (lo, hi int64, err error) {
+// allowedWorkers returns the flat numbers, inclusive, that the settings and the space leave to choose from.
+func allowedWorkers(s settings, layout snowflake.Layout, within space.Space) (lo, hi int64, err error) {
 	outside := func(what string, first, last int64) error {
 		return fmt.Errorf("%w: %s is outside %d..%d in layout %s", firn.ErrInvalid, what, first, last, layout)
 	}
@@ -118,6 +129,13 @@ func allowedWorkers(s settings, layout snowflake.Layout) (lo, hi int64, err erro
 		}
 		lo = regionStart + *s.Worker
 		hi = min(hi, lo+int64(s.Width)-1)
+	}
+	if first, last, bound := within.Workers(); bound {
+		if last < lo || first > hi || s.Worker != nil && lo < first {
+			return 0, 0, fmt.Errorf("%w: space %s allows only the worker numbers %d..%d, and this process asks for %d..%d",
+				firn.ErrInvalid, within.Name(), first, last, lo, hi)
+		}
+		lo, hi = max(lo, first), min(hi, last)
 	}
 	if hi-lo+1 < int64(s.Width) {
 		return 0, 0, fmt.Errorf("%w: width %d needs more worker numbers than %d..%d", firn.ErrInvalid, s.Width, lo, hi)

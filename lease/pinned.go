@@ -14,10 +14,17 @@ const watchEvery = 200 * time.Millisecond
 
 var errWatching = errors.New("watching whether the last holder of a pinned worker is alive")
 
-// A watch is the version that a record had when we began to wait for it.
+// A watch is a record as it was when we began to wait for it.
 type watch struct {
-	version int64
-	since   time.Duration
+	record
+	since time.Duration
+}
+
+// renewedSince tells a holder's write from a mirror's repair, which changes only the version.
+func (r record) renewedSince(old record) bool {
+	written := r.version > old.version
+	r.version = old.version
+	return written && r != old
 }
 
 // claimPinned takes one look at each missing worker. It never waits, so the
@@ -52,10 +59,10 @@ func (k *keeper) tryPinned(ctx context.Context, worker int64, now moment) error 
 		switch {
 		case !watched:
 			k.Logger.Info("waiting to see whether the worker's last holder is alive", "worker", worker, "holder", r.holder)
-			k.watches[worker] = watch{r.version, mono}
+			k.watches[worker] = watch{r, mono}
 			return errWatching
-		case r.version > w.version:
-			k.watches[worker] = watch{r.version, mono}
+		case r.renewedSince(w.record):
+			k.watches[worker] = watch{r, mono}
 			if r.owner == k.lastToken {
 				return errWatching // a claim of our own that was never acknowledged
 			}

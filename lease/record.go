@@ -2,20 +2,12 @@ package lease
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
+	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/store"
-)
-
-// The attributes of a worker record. They are stored, so they never change.
-const (
-	attrOwner   = "owner"   // the holder's random token; absent once released
-	attrHolder  = "holder"  // who that is, for people
-	attrAddress = "address" // where it serves gRPC
-	attrRenewed = "renewed" // its wall clock at the last write, Unix ms
-	attrPinned  = "pinned"  // "true" if the last holder was pinned
-	attrAside   = "aside"   // "true" if the number is out of leasing for good
 )
 
 // A record is what the store says of one worker. Version 0 means never used.
@@ -23,6 +15,7 @@ type record struct {
 	worker    int64
 	version   int64
 	ceilingMs int64
+	floorMs   int64 // of the last holder; math.MaxInt64 if the record does not say
 
 	owner, holder, address string
 	renewedMs              int64
@@ -30,27 +23,32 @@ type record struct {
 }
 
 func decodeRecord(worker int64, r store.Record) record {
-	renewedMs, _ := strconv.ParseInt(r.Attrs[attrRenewed], 10, 64) // for display only; absent is 0
+	floorMs, err := strconv.ParseInt(r.Attrs[stored.Floor], 10, 64)
+	if err != nil {
+		floorMs = math.MaxInt64
+	}
 	return record{
-		worker: worker, version: r.Version, ceilingMs: r.Mark,
-		owner: r.Attrs[attrOwner], holder: r.Attrs[attrHolder], address: r.Attrs[attrAddress],
-		renewedMs: renewedMs, pinned: r.Attrs[attrPinned] != "", aside: r.Attrs[attrAside] != "",
+		worker: worker, version: r.Version, ceilingMs: r.Mark, floorMs: floorMs,
+		owner: r.Attrs[stored.Owner], holder: r.Attrs[stored.Holder], address: r.Attrs[stored.Address],
+		renewedMs: stored.Record(r).Number(stored.Renewed), pinned: r.Attrs[stored.Pinned] != "", aside: r.Attrs[stored.Aside] != "",
 	}
 }
 
 func (r record) attrs() map[string]string {
-	attrs := map[string]string{attrHolder: r.holder}
+	attrs := map[string]string{stored.Holder: r.holder}
 	if r.owner != "" {
-		attrs[attrOwner], attrs[attrRenewed] = r.owner, strconv.FormatInt(r.renewedMs, 10)
+		attrs[stored.Owner], attrs[stored.Renewed] = r.owner, strconv.FormatInt(r.renewedMs, 10)
 	}
 	if r.address != "" {
-		attrs[attrAddress] = r.address
+		attrs[stored.Address] = r.address
 	}
 	if r.pinned {
-		attrs[attrPinned] = "true"
+		attrs[stored.Pinned] = stored.True
 	}
 	if r.aside {
-		attrs[attrAside] = "true"
+		attrs[stored.Aside] = stored.True
+	} else {
+		attrs[stored.Floor] = strconv.FormatInt(r.floorMs, 10)
 	}
 	return attrs
 }

@@ -39,11 +39,12 @@ type Worker struct {
 type Registry struct {
 	Layout  snowflake.Layout
 	Workers []Worker
+	Space   string // the name of the ID space, for [WithSpace]; empty until its first use
 }
 
 // List reads who holds which worker in a namespace. It writes nothing, and may be a little out of date.
 func List(ctx context.Context, st store.Store, opts ...Option) (Registry, error) {
-	settings, err := applyOptions(opts)
+	settings, err := applyOptions(st, opts)
 	if err != nil {
 		return Registry{}, err
 	}
@@ -63,7 +64,7 @@ func List(ctx context.Context, st store.Store, opts ...Option) (Registry, error)
 	if !hasClock {
 		now = n.Clock.Now()
 	}
-	registry := Registry{Layout: n.layout}
+	registry := Registry{Layout: n.layout, Space: n.space.Name()}
 	for _, number := range slices.Sorted(maps.Keys(records)) {
 		r := records[number]
 		w := Worker{Number: number, State: r.state(now.UnixMilli()), Holder: r.holder, Address: r.address, Pinned: r.pinned}

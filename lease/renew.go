@@ -10,16 +10,27 @@ import (
 	"github.com/firn/firn/store"
 )
 
-// The two ways to lose a worker.
+// The ways to lose a worker.
 var (
 	errOtherOwner = errors.New("another process took it over")
+	errDisowned   = errors.New("its record no longer names an owner")
 	errRolledBack = errors.New("the store has lost writes that it acknowledged")
 )
+
+func isLost(err error) bool {
+	return errors.Is(err, errOtherOwner) || errors.Is(err, errDisowned) || errors.Is(err, errRolledBack)
+}
 
 // A holding is a worker of ours, with its record as of our last acknowledged write.
 type holding struct {
 	record
-	floorMs int64
+	releasing bool
+}
+
+// owns reports whether seen is still our record. A mirror shows no owner while its
+// stores disagree, and then our own ceiling proves that nobody has claimed since.
+func (h *holding) owns(seen record) bool {
+	return !seen.aside && (seen.owner == h.owner || seen.owner == "" && seen.ceilingMs == h.ceilingMs)
 }
 
 // grant lets the engine use what the store has acknowledged, in whole ticks.
@@ -45,27 +56,70 @@ func (k *keeper) renew(ctx context.Context, h *holding) error {
 	case err == nil:
 		k.grant(h)
 		k.renewals.Add(1)
-	case errors.Is(err, errOtherOwner) || errors.Is(err, errRolledBack):
-		k.drop(h)
-		k.lost.Add(1)
-		k.Logger.Error("lost a worker; claiming afresh", "worker", h.worker, "namespace", k.Namespace, "cause", err)
-		if errors.Is(err, errRolledBack) && !k.pinned() {
-			// Numbers that live processes hold may look free now. Each of them finds out at its next renewal.
-			k.claimAfter = k.Clock.Monotonic() + rollbackHoldOff
-		}
+	case isLost(err):
+		k.lose(ctx, h, err)
 		return nil
 	}
 	return err
 }
 
+// lose gives up a worker that is no longer ours. The round goes on to claim another.
+func (k *keeper) lose(ctx context.Context, h *holding, cause error) {
+	k.lost.Add(1)
+	details := []any{"worker", h.worker, "namespace", k.Namespace, "cause", cause}
+	if k.mirrored() {
+		_, _ = k.Member.Enter(ctx, 0) // the mirror may have ended since the last claim
+	}
+	if k.mirrored() && !errors.Is(cause, errOtherOwner) {
+		// The store that kept its writes still has our ceiling, so callers need not wait for the new worker.
+		k.Logger.Warn("the mirror's stores disagree about a worker; claiming afresh", details...)
+		k.forget(h)
+		k.replaced = append(k.replaced, h.worker)
+		return
+	}
+	k.publish(nil) // callers wait for this round's claim, whatever the last round met
+	k.drop(h)
+	k.Logger.Error("lost a worker; claiming afresh", details...)
+	if k.reportRollback(ctx, h, cause) && !k.pinned() {
+		// Numbers that live processes hold may look free now. Each of them finds out at its next renewal.
+		k.claimAfter = k.Clock.Monotonic() + rollbackHoldOff
+	}
+}
+
+func (k *keeper) revokeReplaced() {
+	for _, worker := range k.replaced {
+		if !k.holds(worker) {
+			k.engine.Revoke(worker)
+		}
+	}
+	k.replaced = nil
+}
+
+// mirrored reports whether a loss by one store is harmless, and so no reason for alarm.
+func (k *keeper) mirrored() bool { return k.Member.Status().Space.ViaMirror() }
+
+// reportRollback tells the other processes if cause shows lost writes that no recovery has covered yet.
+func (k *keeper) reportRollback(ctx context.Context, h *holding, cause error) (reported bool) {
+	if !errors.Is(cause, errRolledBack) || k.mirrored() {
+		return false
+	}
+	if s, err := k.Member.Enter(ctx, 0); err == nil && s.RecoveredMs() >= h.ceilingMs {
+		return false
+	}
+	k.Member.Report(ctx, fmt.Sprintf("the record of worker %d has gone back", h.worker))
+	return true
+}
+
 // release gives a worker back. It is the only write that lowers a mark, so issuing stops first.
 func (k *keeper) release(ctx context.Context, h *holding) error {
+	h.releasing = true
 	unopenedMs := k.shape.StartMs(k.drop(h))
 	err := k.rewrite(ctx, h, func(r *record) {
 		r.ceilingMs = max(h.floorMs, min(r.ceilingMs, unopenedMs))
 		r.owner, r.address = "", ""
 	})
-	if err != nil && !errors.Is(err, errOtherOwner) {
+	k.reportRollback(ctx, h, err)
+	if err != nil && !errors.Is(err, errOtherOwner) && !errors.Is(err, errDisowned) {
 		return fmt.Errorf("worker %d stays blocked until %s: %w", h.worker, formatMs(h.ceilingMs), err)
 	}
 	return nil
@@ -73,8 +127,12 @@ func (k *keeper) release(ctx context.Context, h *holding) error {
 
 // drop stops issuing for a worker and returns the first tick that was never opened.
 func (k *keeper) drop(h *holding) (unopened int64) {
-	k.setHeld(slices.DeleteFunc(k.held, func(other *holding) bool { return other == h }))
+	k.forget(h)
 	return k.engine.Revoke(h.worker)
+}
+
+func (k *keeper) forget(h *holding) {
+	k.setHeld(slices.DeleteFunc(k.held, func(other *holding) bool { return other == h }))
 }
 
 // rewrite changes our record, as long as it is ours. It reads first for two
@@ -90,8 +148,8 @@ func (k *keeper) rewrite(ctx context.Context, h *holding, change func(*record)) 
 		next := h.record
 		// A record that is behind is a stale read or a rollback; a write over our own version tells which.
 		if behind = seen.version < h.version; !behind {
-			if seen.owner != h.owner {
-				return fmt.Errorf("%w: %q", errOtherOwner, seen.holder)
+			if err := k.checkStillOurs(h, seen); err != nil {
+				return err
 			}
 			next.version, next.ceilingMs = seen.version, max(seen.ceilingMs, h.ceilingMs)
 		}
@@ -103,6 +161,27 @@ func (k *keeper) rewrite(ctx context.Context, h *holding, change func(*record)) 
 	})
 	if behind && errors.Is(err, store.ErrConflict) {
 		return errRolledBack
+	}
+	return err
+}
+
+// checkStillOurs judges a record that is not older than our last acknowledged write.
+func (k *keeper) checkStillOurs(h *holding, seen record) error {
+	var err error
+	switch {
+	case h.owns(seen) && (seen.ceilingMs >= h.ceilingMs || k.mirrored()):
+		return nil
+	case h.owns(seen):
+		return errRolledBack
+	case seen.owner == "":
+		err = errDisowned
+	default:
+		err = fmt.Errorf("%w: %q", errOtherOwner, seen.holder)
+	}
+	// Whoever came after us in a store that kept our write started at our ceiling, or above it.
+	ourRelease := h.releasing && seen.owner == "" && seen.floorMs == h.floorMs
+	if min(seen.ceilingMs, seen.floorMs) < h.ceilingMs && !ourRelease {
+		err = fmt.Errorf("%w, and %w", errRolledBack, err)
 	}
 	return err
 }

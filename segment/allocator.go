@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/store"
 )
 
@@ -37,7 +39,7 @@ const (
 	// maxKeys is the most keys that one Allocator issues from.
 	maxKeys = 100_000
 
-	// maxFetches is how many keys may be reserving at once.
+	// maxFetches is how many keys may be reserving, or checking a range, at once.
 	maxFetches = 32
 
 	// maxSpellings is how many names are remembered for one key of a ledger
@@ -48,14 +50,17 @@ const (
 var errClosed = fmt.Errorf("segment allocator is %w", firn.ErrClosed)
 
 // An Allocator creates the keys of one namespace and issues their IDs. It is
-// safe for concurrent use. While idle it has no goroutine and no timer.
+// safe for concurrent use. Once idle for two seconds it has no goroutine and no timer,
+// unless it has [WithIdleChecks].
 type Allocator struct {
 	ledger     ledger.Ledger
+	member     *space.Member // nil if the ledger is all there is
 	logger     *slog.Logger
 	noPrefetch bool
 
 	byName       sync.Map // string to *Key
 	finder       finder
+	watch        watch
 	fetchPermits chan struct{}
 
 	life    context.Context // ends at Close
@@ -90,25 +95,30 @@ func New(st store.Store, opts ...Option) (*Allocator, error) {
 	for _, opt := range opts {
 		opt(&settings)
 	}
-	if err := names.CheckNamespace(settings.Namespace); err != nil {
+	wanted, err := space.Wanted(settings.Space)
+	if err := cmp.Or(err, names.CheckNamespace(settings.Namespace)); err != nil {
 		return nil, err
 	}
+	settings.Logger = cmp.Or(settings.Logger, slog.Default())
 	if settings.Ledger == nil {
 		if st == nil {
 			return nil, fmt.Errorf("%w: segment.New needs a store", firn.ErrInvalid)
 		}
-		settings.Ledger = storeLedger{store: st, prefix: names.Keys(settings.Namespace)}
-	}
-	if settings.Logger == nil {
-		settings.Logger = slog.Default()
+		if settings.Member == nil {
+			settings.Member = space.NewMember(st, settings.Namespace, wanted, settings.Logger)
+			settings.Member.KeysOnly = true
+		}
+		settings.Ledger = ledger.InStore(st, settings.Namespace, settings.Member)
 	}
 	a := &Allocator{
+		member:       settings.Member,
 		ledger:       settings.Ledger,
 		logger:       settings.Logger,
 		noPrefetch:   settings.NoPrefetch,
 		fetchPermits: make(chan struct{}, maxFetches),
 	}
 	a.finder.init(a)
+	a.watch.init(a, settings.IdleChecks)
 	a.life, a.endLife = context.WithCancel(context.Background())
 	return a, nil
 }
@@ -187,8 +197,8 @@ func (a *Allocator) Create(ctx context.Context, name string, start, step int64) 
 }
 
 // Advance raises a key's mark, so that ranges reserved from now on start at to
-// or above, and lifts a halt. Ranges that processes already hold are still
-// issued. It returns [firn.ErrInvalid] if to is below the mark, or if the key is
+// or above, and lifts a halt. Unless it was halted, ranges that processes already
+// hold are still issued. It returns [firn.ErrInvalid] if to is below the mark, or if the key is
 // halted and to is not above [KeyInfo.HighestMark].
 func (a *Allocator) Advance(ctx context.Context, name string, to int64) error {
 	if err := checkKey(name); err != nil {
@@ -260,7 +270,7 @@ func (a *Allocator) Close() error {
 		k.close()
 	}
 	a.finder.close()
-	a.tasks.Wait()
+	a.watch.close()
 	return nil
 }
 
@@ -290,7 +300,9 @@ func (a *Allocator) call(ctx context.Context, work func(context.Context) error) 
 
 // isAnswer tells a ledger's refusal from trouble in reaching it.
 func isAnswer(err error) bool {
-	answers := []error{firn.ErrUnknownKey, firn.ErrKeyExists, firn.ErrHalted, firn.ErrExhausted, firn.ErrInvalid, firn.ErrClosed}
+	answers := []error{
+		firn.ErrUnknownKey, firn.ErrKeyExists, firn.ErrHalted, firn.ErrExhausted, firn.ErrInvalid, firn.ErrMismatch, firn.ErrClosed,
+	}
 	return slices.ContainsFunc(answers, func(answer error) bool { return errors.Is(err, answer) })
 }
 

@@ -46,6 +46,9 @@ type buffer struct {
 	current atomic.Pointer[cursor]
 	ahead   []ledger.Range
 
+	// checked is the value of granted when the ranges ahead were last looked for in the store.
+	checked int64
+
 	// granted is the end of the highest range ever added.
 	granted int64
 

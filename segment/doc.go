@@ -13,6 +13,8 @@
 // ends is never issued, and the IDs of several processes interleave.
 //
 // Keys are created on purpose, with [Allocator.Create], so that an emptied
-// store cannot restart a counter at 1. A process that finds a mark below one it
-// was granted halts the key for everyone, until [Allocator.Advance].
+// store cannot restart a counter at 1. A process that finds one of its
+// ranges missing from the store halts the key for everyone, until an operator has
+// run `firn store recover`. With a [store.Mirror], the loss of one store's writes
+// repeats no ID and halts no key.
 package segment

@@ -15,6 +15,7 @@ import (
 
 const (
 	// The next range is fetched once a tenth of the current one is used.
+	// It is looked for in the store again once only a tenth is left.
 	prefetchDivisor = 10
 
 	// fetchTimeout is half of maxWait, so a caller outlasts one dead connection.
@@ -41,7 +42,9 @@ func (k *Key) fetchIfDue() {
 	case k.closed || k.fetching:
 	case k.waiters.Len() > 0:
 		due = true
-	case k.alloc.noPrefetch || c.Count == 0 || len(k.buffer.ahead) > 0:
+	case k.alloc.noPrefetch || c.Count == 0:
+	case len(k.buffer.ahead) > 0:
+		lookAheadAt = k.checkAheadIfDue(c)
 	case used <= c.Count/prefetchDivisor:
 		lookAheadAt = c.Count / prefetchDivisor
 	case time.Now().Before(k.retryAt):
@@ -51,11 +54,26 @@ func (k *Key) fetchIfDue() {
 		due = true
 	}
 	c.lookAheadAt.Store(lookAheadAt)
+	k.alloc.watch.inUse(k)
 	if due {
 		k.fetching = true
 		delay := time.Until(k.retryAt)
 		k.alloc.tasks.Go(func() { k.fetch(delay) })
 	}
+}
+
+// checkAheadIfDue looks for the next range in the store shortly before it is needed,
+// so that a lost one is dropped unused. It returns the offset at which to ask again.
+func (k *Key) checkAheadIfDue(c *cursor) (lookAheadAt int64) {
+	if k.buffer.checked == k.buffer.granted {
+		return c.Count
+	}
+	if dueAt := c.Count - max(c.Count/prefetchDivisor, 1); c.used() <= dueAt {
+		return dueAt
+	}
+	k.buffer.checked = k.buffer.granted
+	k.alloc.tasks.Go(func() { k.check(k.alloc.life) })
+	return c.Count
 }
 
 // fetch makes one attempt to reserve a range.
@@ -74,6 +92,7 @@ func (k *Key) fetch(delay time.Duration) {
 		err   error
 	)
 	req, next := k.plan()
+	began := k.alloc.watch.order.Add(1)
 	if req.Count > 0 {
 		grant, err = k.reserve(req)
 	}
@@ -86,6 +105,7 @@ func (k *Key) fetch(delay time.Duration) {
 	before := k.lastError
 	if req.Count > 0 && !k.closed {
 		if err == nil {
+			k.alloc.watch.granted(k, began)
 			err = k.accept(req, grant, next)
 		}
 		k.settle(err)
@@ -95,6 +115,7 @@ func (k *Key) fetch(delay time.Duration) {
 	k.fetchIfDue()
 	k.mu.Unlock()
 	k.logChange(before, after)
+	k.report(life, err)
 }
 
 // plan returns the request for the next range, and the pace that holds if it is
@@ -102,13 +123,19 @@ func (k *Key) fetch(delay time.Duration) {
 func (k *Key) plan() (ledger.Request, pace) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	req := ledger.Request{Key: k.name, Count: k.demand(), Granted: k.buffer.granted, Step: k.pace.keyStep, Halted: k.halted}
+	req := k.request()
+	req.Count = k.demand()
 	if k.alloc.noPrefetch {
 		return req, k.pace
 	}
 	next := k.pace.next(time.Now(), k.buffer.issued(), k.starved, req.Count)
 	req.Count = max(req.Count, next.step, next.catchUp)
 	return req, next
+}
+
+// request says what the key knows of itself. The caller holds k.mu.
+func (k *Key) request() ledger.Request {
+	return ledger.Request{Key: k.name, Granted: k.buffer.granted, Step: k.pace.keyStep, Halted: k.halted}
 }
 
 func (k *Key) reserve(req ledger.Request) (ledger.Grant, error) {
@@ -123,6 +150,9 @@ func (k *Key) reserve(req ledger.Request) (ledger.Grant, error) {
 
 // accept buffers a granted range. The caller holds k.mu.
 func (k *Key) accept(req ledger.Request, grant ledger.Grant, next pace) error {
+	if grant.Recalled {
+		k.buffer.drop()
+	}
 	if k.buffer.add(grant.Range) {
 		k.pace = next.granted(grant.Step)
 		return nil

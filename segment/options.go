@@ -17,6 +17,20 @@ func WithNamespace(namespace string) Option {
 	return func(s *settings) { s.Namespace = namespace }
 }
 
+// WithSpace refuses any store but that of the named ID space, with [firn.ErrMismatch].
+// So a mistyped, foreign or emptied store is an error and not a fresh start.
+// `firn store init` prints the name.
+func WithSpace(name string) Option {
+	return func(s *settings) { s.Space = &name }
+}
+
+// WithIdleChecks keeps looking for lost writes, every two seconds, even while no
+// IDs are taken, and once more in Close. Without it an idle allocator never calls
+// the store, and so learns of a loss only when it is next used.
+func WithIdleChecks() Option {
+	return func(s *settings) { s.IdleChecks = true }
+}
+
 // WithLogger replaces [slog.Default], which hears of halts, and of when reservations start and stop failing.
 func WithLogger(logger *slog.Logger) Option {
 	return func(s *settings) { s.Logger = logger }

@@ -60,6 +60,9 @@ type Store interface {
 
 // A Clock is a Store that can tell its own time. Firn uses it to keep a host
 // with a wrong clock from claiming workers; uniqueness does not depend on it.
+//
+// A store whose time is merely this host's can say so with a method
+// UsesHostClock() bool. A [Mirror] then prefers its other store's clock.
 type Clock interface {
 	Now(ctx context.Context) (time.Time, error)
 }

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/firn/firn/internal/clock"
+	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/snowflake"
 )
 
 // Settings are the result of all options. A nil pointer means "not given".
 type Settings struct {
 	Namespace string
+	Space     *string
 	Layout    *snowflake.Layout
 	Region    *int64
 	Worker    *int64
@@ -24,6 +26,7 @@ type Settings struct {
 	Address   string
 	Logger    *slog.Logger
 
+	Member  *space.Member // made from Space, unless the process has one to share
 	Clock   clock.Clock
 	Rand    *rand.Rand // used by one goroutine at a time
 	Guard   Guard
@@ -44,3 +47,6 @@ type Guard interface {
 func Beside(guard Guard) func(*Settings) {
 	return func(s *Settings) { s.Guard, s.FromTop = guard, true }
 }
+
+// As returns the lease.Option for taking part in the space as member.
+func As(member *space.Member) func(*Settings) { return func(s *Settings) { s.Member = member } }

@@ -49,3 +49,31 @@ func Keys(namespace string) string { return namespace + "/key/" }
 
 // Backfills is the prefix of a namespace's backfill records; a digest of the column's name follows.
 func Backfills(namespace string) string { return namespace + "/backfill/" }
+
+// Space names the record that holds the name and the state of a namespace's ID space.
+func Space(namespace string) string { return namespace + "/space" }
+
+// All is the prefix of every record of a namespace.
+func All(namespace string) string { return namespace + "/" }
+
+// A Kind is the part of a record's name that follows its namespace.
+type Kind string
+
+// The kinds of record that need more than a rising mark.
+const (
+	MetaKind   Kind = "meta"
+	SpaceKind  Kind = "space"
+	WorkerKind Kind = "worker"
+	KeyKind    Kind = "key"
+)
+
+// Split returns the namespace and the kind of a record's name, or of a prefix of
+// one. Both are empty if the namespace is not complete.
+func Split(name string) (namespace string, kind Kind) {
+	namespace, rest, found := strings.Cut(name, "/")
+	if !found {
+		return "", ""
+	}
+	rest, _, _ = strings.Cut(rest, "/")
+	return namespace, Kind(rest)
+}

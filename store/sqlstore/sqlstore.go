@@ -241,3 +241,6 @@ func (s *Store) Now(ctx context.Context) (time.Time, error) {
 	}
 	return time.UnixMicro(micros), nil
 }
+
+// UsesHostClock reports whether [Store.Now] is just this host's time, as it is on SQLite.
+func (s *Store) UsesHostClock() bool { return s.dialect == sqlite }

@@ -53,17 +53,13 @@ func (t *table) Get(ctx context.Context, key string) (ledger.Entry, error) {
 func (t *table) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
 	var grant ledger.Grant
 	err := inTx(ctx, t.db, func(tx *sql.Tx) error {
-		r, err := t.read(ctx, tx, req.Key, forUpdate)
+		r, err := t.readUnlessLost(ctx, tx, req, forUpdate)
 		switch {
-		case errors.Is(err, firn.ErrUnknownKey) && req.Granted > 0:
-			return ledger.Halted(req.Key, req.Granted)
 		case err != nil:
 			return err
 		case r.value == nil:
 			return fmt.Errorf("%w: key %q has NULL for %s in %s; use `firn keys advance` to move it above every ID in use",
 				firn.ErrInvalid, req.Key, t.valueColumn, t.name)
-		case max(r.Mark, 0) < req.Granted:
-			return ledger.Halted(req.Key, req.Granted)
 		}
 		grant.Step = r.Step
 		if grant.Range, err = ledger.Cut(req.Key, r.Mark, req.Count); err != nil {
@@ -75,6 +71,40 @@ func (t *table) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, 
 		return ledger.Grant{}, err
 	}
 	return grant, nil
+}
+
+// Check takes the row's lock only to confirm a loss. A table cannot note a recall.
+func (t *table) Check(ctx context.Context, req ledger.Request) (recalled bool, err error) {
+	return false, inTx(ctx, t.db, func(tx *sql.Tx) error {
+		_, err := t.readUnlessLost(ctx, tx, req, "")
+		if errors.Is(err, firn.ErrHalted) {
+			_, err = t.readUnlessLost(ctx, tx, req, forUpdate)
+		}
+		return err
+	})
+}
+
+// readUnlessLost reads a key's row, and fails if that is gone or below the caller's last grant.
+func (t *table) readUnlessLost(ctx context.Context, tx *sql.Tx, req ledger.Request, lock string) (row, error) {
+	r, err := t.read(ctx, tx, req.Key, lock)
+	switch lost := req.IsAbove(r.Mark) && (errors.Is(err, firn.ErrUnknownKey) || err == nil && r.value != nil); {
+	case lost && req.Halted:
+		return r, ledger.Halted(req.Key, req.Granted)
+	case lost:
+		return r, ledger.Lost(req.Key, req.Granted)
+	}
+	return r, err
+}
+
+func (t *table) Recover(ctx context.Context, key string, by int64) (mark int64, err error) {
+	err = inTx(ctx, t.db, func(tx *sql.Tx) error {
+		r, err := t.read(ctx, tx, key, forUpdate)
+		if mark = r.Recovered(by); err != nil || mark == r.Mark {
+			return err
+		}
+		return t.move(ctx, tx, r, mark-1, mark)
+	})
+	return mark, err
 }
 
 func (t *table) Advance(ctx context.Context, key string, to int64) error {

@@ -1,0 +1,268 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/stored"
+)
+
+// Mirror joins two independent stores, of any kinds, into one. No ID repeats
+// while either of them keeps its writes, so either may fail over to a replica
+// that lags, be restored from a backup or be wiped. It does not help if both
+// lose the same write.
+//
+// A read asks both stores at once, and a write goes to the first and then to the
+// second. So both must answer for anything to be reserved. Each write repairs its
+// own record in a store that has gone back; `firn store sync` repairs the rest.
+//
+// Give every process the same two stores in the same order, and share one mirror
+// within a process. The result is a [Clock] if either store is.
+func Mirror(first, second Store) Store {
+	m := &mirror{stores: [2]Store{first, second}}
+	if clock := chooseClock(first, second); clock != nil {
+		return struct {
+			Store
+			Clock
+		}{m, clock}
+	}
+	return m
+}
+
+// chooseClock prefers a clock that all hosts share to one that is just this host's.
+func chooseClock(stores ...Store) (fallback Clock) {
+	for _, st := range stores {
+		clock, ok := st.(Clock)
+		if !ok {
+			continue
+		}
+		if local, says := st.(interface{ UsesHostClock() bool }); !says || !local.UsesHostClock() {
+			return clock
+		}
+		fallback = clock
+	}
+	return fallback
+}
+
+// A mirror is safe because each store alone grants disjoint ranges:
+//
+//  1. A write is acknowledged only when both stores have acknowledged it.
+//  2. Each store's write is conditional on that store's version in the read that the caller decided on.
+//  3. A read gives the higher mark; see [stored.Merge].
+type mirror struct {
+	stores   [2]Store
+	tokens   tokens
+	pairings pairings
+
+	distinct atomic.Bool  // both stores have acknowledged one write, which a single store cannot
+	echoes   atomic.Int64 // writes to the first store that showed in the second
+}
+
+// copies holds what each store has of one record.
+type copies [2]stored.Record
+
+var ordinals = [2]string{"first", "second"}
+
+// inStore says which store an error came from.
+func inStore(side int, err error) error {
+	return fmt.Errorf("the mirror's %s store: %w", ordinals[side], err)
+}
+
+func (m *mirror) Get(ctx context.Context, name string) (Record, error) {
+	found, err := m.read(ctx, name, func(st Store) ([]Record, error) { return getIfPresent(ctx, st, name) })
+	if err != nil {
+		return Record{}, err
+	}
+	if len(found) == 0 {
+		return Record{}, ErrNotFound
+	}
+	return found[0], nil
+}
+
+func (m *mirror) List(ctx context.Context, prefix string) ([]Record, error) {
+	return m.read(ctx, prefix, func(st Store) ([]Record, error) { return st.List(ctx, prefix) })
+}
+
+// read fetches the records under a name or a prefix, and merges their copies.
+func (m *mirror) read(ctx context.Context, name string, fetch func(Store) ([]Record, error)) ([]Record, error) {
+	byName, err := m.fetchCopies(ctx, name, fetch)
+	if err != nil {
+		return nil, err
+	}
+	var found []Record
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		rec, at, err := m.merge(name, byName[name])
+		if err != nil {
+			return nil, err
+		}
+		if rec.Exists() {
+			rec.Version = m.tokens.issue(name, at)
+			found = append(found, Record(rec))
+		}
+	}
+	return found, nil
+}
+
+// fetchCopies reads the stores that the namespace uses. Whatever hints at an
+// unmirroring, a fence or a store that failed, makes it read the space's record too.
+func (m *mirror) fetchCopies(ctx context.Context, name string, fetch func(Store) ([]Record, error)) (map[string]copies, error) {
+	namespace, _ := names.Split(name)
+	if isSpace := name == names.Space(namespace); isSpace || m.pairings.of(namespace).inDoubt {
+		space, err := m.readSpace(ctx, namespace)
+		if err != nil || isSpace {
+			return map[string]copies{name: space}, err
+		}
+	}
+
+	var (
+		lists   [2][]Record
+		errs    [2]error
+		reading sync.WaitGroup
+	)
+	for _, side := range m.pairings.of(namespace).sides() {
+		reading.Go(func() { lists[side], errs[side] = fetch(m.stores[side]) })
+	}
+	reading.Wait()
+	byName, fencedIn := map[string]copies{}, map[string]bool{}
+	for side, list := range lists {
+		if errs[side] != nil {
+			m.pairings.doubt(namespace)
+			return nil, inStore(side, errs[side])
+		}
+		for _, rec := range list {
+			both := byName[rec.Name]
+			both[side] = stored.Record(rec)
+			byName[rec.Name] = both
+			if both[side].Fenced() {
+				namespace, _ := names.Split(rec.Name)
+				fencedIn[namespace] = true
+			}
+		}
+	}
+	for namespace := range fencedIn {
+		if _, err := m.readSpace(ctx, namespace); err != nil {
+			return nil, err
+		}
+	}
+	return byName, nil
+}
+
+// merge returns the record that the copies amount to, and the versions that a write over it needs.
+func (m *mirror) merge(name string, both copies) (stored.Record, versions, error) {
+	namespace, kind := names.Split(name)
+	pairing := m.pairings.of(namespace)
+	at := versions{both[0].Version, both[1].Version}
+	if pairing.alone {
+		at[pairing.dropped] = unwritten
+		kept := both[1-pairing.dropped].Clone()
+		if kind == names.SpaceKind {
+			kept.Attrs[stored.ViaMirror] = stored.Alone
+		}
+		return kept, at, nil
+	}
+	for side, rec := range both {
+		if !rec.Fenced() {
+			continue
+		}
+		if !pairing.leaving || pairing.dropped != side {
+			return stored.Record{}, at, inStore(side, rec.RefuseFence())
+		}
+		// A fence is this store's last word on the record, and its own mark means nothing.
+		both[side], at[side] = rec.Unfenced(), unwritten
+	}
+	merged, err := stored.Merge(both[0], both[1])
+	if err == nil && kind == names.SpaceKind {
+		merged.Attrs[stored.ViaMirror] = stored.True
+	}
+	return merged, at, err
+}
+
+func (m *mirror) Put(ctx context.Context, rec Record) (int64, error) {
+	if err := errors.Join(ctx.Err(), names.CheckRecord(rec.Name)); err != nil {
+		return 0, err
+	}
+	at, err := m.versionsFor(ctx, rec)
+	if err != nil {
+		return 0, err
+	}
+	namespace, kind := names.Split(rec.Name)
+	if kind == names.SpaceKind {
+		rec = rec.clone()
+		delete(rec.Attrs, stored.ViaMirror)
+	}
+	// A fixed order lets the first store pick the winner of a race.
+	written := at
+	for side, st := range m.stores {
+		if at[side] == unwritten {
+			continue
+		}
+		rec.Version = at[side]
+		if written[side], err = st.Put(ctx, rec); err == nil {
+			continue
+		}
+		if !errors.Is(err, ErrConflict) {
+			m.pairings.doubt(namespace)
+		}
+		if side == 0 || at[0] == unwritten {
+			return 0, inStore(side, err)
+		}
+		if rec.Version = written[0]; errors.Is(err, ErrConflict) && m.isOneStore(ctx, rec) {
+			return 0, fmt.Errorf("%w: the mirror's two stores are one and the same; name a second, independent store", firn.ErrInvalid)
+		}
+		return 0, fmt.Errorf("%w: %w", stored.ErrHalfWritten, inStore(side, err))
+	}
+	m.distinct.Store(true)
+	if kind == names.SpaceKind {
+		m.pairings.note(namespace, rec.Attrs[stored.Pair])
+	}
+	return m.tokens.issue(rec.Name, written), nil
+}
+
+// versionsFor returns each store's version in the read that rec comes from. A
+// create has had no read, so it gets one here: a store that was wiped would accept it.
+func (m *mirror) versionsFor(ctx context.Context, rec Record) (versions, error) {
+	if rec.Version != 0 {
+		at, known := m.tokens.versions(rec.Name, rec.Version)
+		if !known {
+			return at, ErrConflict
+		}
+		return at, nil
+	}
+	byName, err := m.fetchCopies(ctx, rec.Name, func(st Store) ([]Record, error) { return getIfPresent(ctx, st, rec.Name) })
+	if err != nil {
+		return versions{}, err
+	}
+	found, at, err := m.merge(rec.Name, byName[rec.Name])
+	if err == nil && found.Exists() {
+		err = ErrConflict
+	}
+	return at, err
+}
+
+func getIfPresent(ctx context.Context, st Store, name string) ([]Record, error) {
+	rec, err := st.Get(ctx, name)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return []Record{rec}, err
+}
+
+// A driver that repeats a write also gives an echo, so one alone proves nothing.
+const echoesOfOneStore = 3
+
+// isOneStore is asked when the second store refuses what the first has just stored as rec.
+func (m *mirror) isOneStore(ctx context.Context, rec Record) bool {
+	if m.distinct.Load() {
+		return false
+	}
+	seen, err := m.stores[1].Get(ctx, rec.Name)
+	echoed := err == nil && seen.Version == rec.Version && stored.SameContent(stored.Record(seen), stored.Record(rec))
+	return echoed && m.echoes.Add(1) >= echoesOfOneStore
+}
