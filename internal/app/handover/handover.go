@@ -1,0 +1,176 @@
+// Package handover takes a space out of a store for good: into an empty store,
+// or into the other store of its mirror.
+//
+// Every record of the old store is first fenced, by a conditional write that keeps
+// its last value. Nobody can reserve from it afterwards, so that value is final,
+// and the new store is raised to it. Each stage can be run again after a kill.
+package handover
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/records"
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/stored"
+	"github.com/firn/firn/snowflake"
+)
+
+const (
+	// In a layout with no more workers than this, the numbers that were never used are fenced too.
+	maxUnusedFences = 4096
+
+	// maxListings ends the chase of an older release that keeps creating keys.
+	maxListings = 10
+)
+
+// A handover is that of one namespace.
+type handover struct {
+	from, to  records.Store
+	namespace string
+	id        string // of the move, or of the pair that ends
+	progress  records.Progress
+}
+
+func (h handover) spaceName() string { return names.Space(h.namespace) }
+func (h handover) metaName() string  { return names.Meta(h.namespace) }
+
+// fenceAll fences every record in the old store, and returns the fences.
+func (h handover) fenceAll(ctx context.Context) ([]stored.Record, error) {
+	// These two come first: they stop any process that has not begun to claim or create.
+	for _, name := range []string{h.spaceName(), h.metaName()} {
+		if err := h.fence(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	for range maxListings {
+		all, err := h.from.All(ctx, names.All(h.namespace))
+		if err != nil {
+			return nil, err
+		}
+		open := h.unfenced(all)
+		if len(open) == 0 {
+			return all, nil
+		}
+		if err := records.Each(ctx, open, "fencing", h.progress, h.fence); err != nil {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("%w: new records keep appearing in store %s; stop whatever creates keys there, and run this again", firn.ErrUnavailable, h.from.Name)
+}
+
+// unfenced names the records that still need a fence. That includes workers that
+// have no record, since a process that read the layout in time may yet claim one.
+func (h handover) unfenced(all []stored.Record) (open []string) {
+	var workers int64
+	listed := make(map[string]bool, len(all))
+	for _, rec := range all {
+		if listed[rec.Name] = true; !h.isOwnFence(rec) {
+			open = append(open, rec.Name)
+		}
+		if rec.Name == h.metaName() {
+			if layout, err := snowflake.ParseLayout(rec.Unfenced().Attrs[stored.Layout]); err == nil && layout.Workers() <= maxUnusedFences {
+				workers = layout.Workers()
+			}
+		}
+	}
+	for worker := range workers {
+		if name := names.Workers(h.namespace) + strconv.FormatInt(worker, 10); !listed[name] {
+			open = append(open, name)
+		}
+	}
+	return open
+}
+
+func (h handover) isOwnFence(rec stored.Record) bool {
+	return rec.Fenced() && rec.Attrs[stored.MoveID] == h.id
+}
+
+// fence also takes over the fence of a move that was given up, as long as its target never came into use.
+func (h handover) fence(ctx context.Context, name string) error {
+	return h.from.Change(ctx, name, func(rec *stored.Record) (bool, error) {
+		if h.isOwnFence(*rec) {
+			return false, nil
+		}
+		if rec.Attrs[stored.MoveDone] != "" {
+			return false, rec.RefuseFence()
+		}
+		*rec = rec.Unfenced().Fence(h.id, h.to.Name)
+		return true, nil
+	})
+}
+
+// carryAll raises the new store to the fenced values, and returns how many records that covers.
+// The layout comes last, since older releases wait for nothing else. The space's record is left out.
+func (h handover) carryAll(ctx context.Context, fences []stored.Record, inUse bool) (int, error) {
+	var last, meta []stored.Record
+	for _, fence := range fences {
+		rec := fence.Unfenced()
+		switch _, kind := names.Split(rec.Name); {
+		case !rec.Exists() || kind == names.SpaceKind:
+		case kind == names.MetaKind:
+			meta = append(meta, rec)
+		// Once the new store is in use, its workers may have been released below their old ceilings.
+		case !inUse || kind == names.KeyKind || rec.Attrs[stored.Aside] != "":
+			last = append(last, rec)
+		}
+	}
+	if err := records.Each(ctx, last, "copying", h.progress, h.carry); err != nil {
+		return 0, err
+	}
+	return len(last) + len(meta), records.Each(ctx, meta, "", nil, h.carry)
+}
+
+func (h handover) carry(ctx context.Context, last stored.Record) error {
+	return h.to.Change(ctx, last.Name, func(rec *stored.Record) (bool, error) {
+		if err := rec.RefuseFence(); err != nil {
+			return false, err
+		}
+		if rec.Attrs[stored.Arriving] != "" {
+			*rec = stored.Record{} // only a placeholder
+		}
+		merged, err := stored.Merge(*rec, last)
+		gains := !rec.Exists() || merged.Mark > rec.Mark ||
+			slices.ContainsFunc([]string{stored.Aside, stored.Halted}, func(attr string) bool { return merged.Attrs[attr] != rec.Attrs[attr] })
+		*rec = merged
+		return gains, err
+	})
+}
+
+// finish notes in the old store that the new one may be in use, and returns the space's last record there.
+func (h handover) finish(ctx context.Context) (last stored.Record, err error) {
+	err = h.from.Change(ctx, h.spaceName(), func(rec *stored.Record) (bool, error) {
+		if !h.isOwnFence(*rec) {
+			return false, fmt.Errorf("%w: another command has taken over the move of namespace %q", firn.ErrMismatch, h.namespace)
+		}
+		last, rec.Attrs[stored.MoveDone] = rec.Unfenced(), stored.True
+		return true, nil
+	})
+	return last, err
+}
+
+// open lets processes use the new store by itself. The old store's record of the space may be absent.
+func (h handover) open(ctx context.Context, old stored.Record) error {
+	return h.to.Change(ctx, h.spaceName(), func(rec *stored.Record) (bool, error) {
+		if rec.Attrs[stored.Follows] == h.id {
+			return false, nil
+		}
+		if rec.Fenced() || rec.Attrs[stored.Arriving] != h.id && rec.Attrs[stored.Pair] != h.id {
+			return false, fmt.Errorf("%w: store %s has changed meanwhile, and may have lost writes; run this again", firn.ErrMismatch, h.to.Name)
+		}
+		merged, err := stored.Merge(*rec, old)
+		if err != nil {
+			return false, err
+		}
+		for _, attr := range []string{stored.Arriving, stored.Pair, stored.Synced} {
+			delete(merged.Attrs, attr)
+		}
+		merged.Attrs[stored.Follows] = h.id
+		merged.Mark++
+		*rec = merged
+		return true, nil
+	})
+}

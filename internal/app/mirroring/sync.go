@@ -1,0 +1,166 @@
+// Package mirroring brings the two stores of a mirror up to date: once, for
+// `firn store sync`, and for as long as a server runs.
+package mirroring
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/records"
+	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/space"
+	"github.com/firn/firn/internal/stored"
+	"github.com/firn/firn/store"
+)
+
+// writeTime is how long a difference must last. Every write is in one store before it is in the other.
+const writeTime = time.Second
+
+// A Pair is a mirror, with each of its stores.
+type Pair struct {
+	records.Store
+	Halves [2]records.Store
+}
+
+// NewPair returns the mirror of two stores.
+func NewPair(first, second records.Store) Pair {
+	return pairVia(first, second, store.Mirror(first.Store, second.Store))
+}
+
+func pairVia(first, second records.Store, mirror store.Store) Pair {
+	return Pair{records.Store{Store: mirror, Name: first.Name + " with its mirror " + second.Name}, [2]records.Store{first, second}}
+}
+
+// A Result says what a sync found.
+type Result struct {
+	Records int    // in the namespace
+	Behind  [2]int // records that were brought up to date, by the store that was behind
+	First   bool   // the pair had never been synced, so differences were to be expected
+}
+
+// Repaired returns how many records were written.
+func (r Result) Repaired() int { return r.Behind[0] + r.Behind[1] }
+
+type copies [2]stored.Record
+
+func (c copies) differ() bool { return !stored.SameContent(c[0], c[1]) }
+
+// behind returns which store needs the other's copy.
+func (c copies) behind() int {
+	if !c[0].Exists() || c[1].Exists() && c[0].Mark < c[1].Mark {
+		return 0
+	}
+	return 1
+}
+
+// Sync brings every record of a mirrored namespace up to date in both stores.
+// It is safe beside running servers, since it writes through the mirror.
+func (p Pair) Sync(ctx context.Context, namespace string, progress records.Progress) (Result, error) {
+	s, err := space.Read(ctx, p, namespace)
+	if err != nil {
+		return Result{}, err
+	}
+	if !s.ViaMirror() || !s.Mirrored() {
+		return Result{}, fmt.Errorf("%w: namespace %q is not mirrored", firn.ErrMismatch, namespace)
+	}
+	all, err := p.list(ctx, namespace)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Records: len(all), First: s.Attrs[stored.Synced] == ""}
+	maps.DeleteFunc(all, func(_ string, c copies) bool { return !c.differ() })
+	if len(all) > 0 {
+		if err := wait.For(ctx, writeTime); err != nil {
+			return result, err
+		}
+	}
+
+	var behind [2]atomic.Int64
+	// In the map's random order, so that servers who repair together share the work.
+	err = records.Each(ctx, slices.Collect(maps.Keys(all)), "copying", progress, func(ctx context.Context, name string) error {
+		now, err := p.read(ctx, name)
+		if was := all[name]; err != nil || !now.differ() || now[0].Version > was[0].Version && now[1].Version > was[1].Version {
+			return err // a write through the mirror has come by since
+		}
+		if err = p.Change(ctx, name, func(rec *stored.Record) (bool, error) { return rec.Exists(), nil }); err == nil {
+			behind[now.behind()].Add(1)
+		}
+		return err
+	})
+	result.Behind = [2]int{int(behind[0].Load()), int(behind[1].Load())}
+	if err != nil {
+		return result, err
+	}
+	_, err = space.Update(ctx, p, namespace, func(now space.Space) error {
+		if now.Synced() || !now.ViaMirror() || now.Attrs[stored.Pair] != s.Attrs[stored.Pair] {
+			return space.ErrUnchanged
+		}
+		now.Attrs[stored.Synced] = stored.True
+		return nil
+	})
+	return result, err
+}
+
+// list refuses fences: an unmirroring is then under way, and does its own copying.
+func (p Pair) list(ctx context.Context, namespace string) (map[string]copies, error) {
+	all := map[string]copies{}
+	for side, half := range p.Halves {
+		listed, err := half.All(ctx, names.All(namespace))
+		if err != nil {
+			return nil, err
+		}
+		for _, rec := range listed {
+			if rec.Fenced() {
+				return nil, fmt.Errorf("%w: `firn store unmirror` is dropping store %s; let it finish, or run it again", firn.ErrMismatch, half.Name)
+			}
+			both := all[rec.Name]
+			both[side] = rec
+			all[rec.Name] = both
+		}
+	}
+	return all, nil
+}
+
+func (p Pair) read(ctx context.Context, name string) (both copies, err error) {
+	for side, half := range p.Halves {
+		if both[side], err = half.Read(ctx, name); err != nil {
+			break
+		}
+	}
+	return both, err
+}
+
+// Rejoin lets a store that was dropped while it could not be reached, and so has
+// no fence, be mirrored again. A mirror would otherwise keep to the other store.
+func (p Pair) Rejoin(ctx context.Context, namespace string) error {
+	both, err := p.read(ctx, names.Space(namespace))
+	if err != nil {
+		return err
+	}
+	for dropped, rec := range both {
+		if rec.Fenced() {
+			return fmt.Errorf("%w: store %s has been fenced for good; mirror onto an empty store", firn.ErrMismatch, p.Halves[dropped].Name)
+		}
+		if kept := both[1-dropped].Attrs; rec.Attrs[stored.Pair] == "" || rec.Attrs[stored.Pair] != kept[stored.Follows] || kept[stored.Pair] != "" {
+			continue
+		}
+		s, err := space.Update(ctx, p.Halves[1-dropped], namespace, func(s space.Space) error {
+			s.Attrs[stored.Pair] = space.NewName()
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return p.Halves[dropped].Change(ctx, rec.Name, func(rec *stored.Record) (bool, error) {
+			*rec = s.Clone()
+			return true, nil
+		})
+	}
+	return nil
+}

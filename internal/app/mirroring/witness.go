@@ -1,0 +1,96 @@
+package mirroring
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/firn/firn/store"
+)
+
+// maxWitnessed is how many records' versions a witness remembers before it starts afresh.
+const maxWitnessed = 10_000
+
+// A witness notices that one store of a mirror has gone back. Comparing the two
+// stores can miss that, because the next write to a record repairs it.
+type witness struct {
+	store.Store
+	onDoubt func() // a read has gone back, which a stale replica can explain too
+	onLoss  func() // the store has acknowledged a write over such a read
+
+	mu   sync.Mutex
+	seen map[string]sighting
+}
+
+type sighting struct {
+	version  int64
+	wentBack bool
+}
+
+// clockWitness is a witness of a store that has a clock.
+type clockWitness struct {
+	*witness
+	clock store.Clock
+}
+
+func (w clockWitness) Now(ctx context.Context) (time.Time, error) { return w.clock.Now(ctx) }
+
+func (w clockWitness) UsesHostClock() bool {
+	local, says := w.clock.(interface{ UsesHostClock() bool })
+	return says && local.UsesHostClock()
+}
+
+func witnessed(st store.Store, onDoubt, onLoss func()) store.Store {
+	w := &witness{Store: st, onDoubt: onDoubt, onLoss: onLoss, seen: map[string]sighting{}}
+	if clock, ok := st.(store.Clock); ok {
+		return clockWitness{w, clock}
+	}
+	return w
+}
+
+func (w *witness) Get(ctx context.Context, name string) (store.Record, error) {
+	before := w.last(name)
+	rec, err := w.Store.Get(ctx, name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return rec, err
+	}
+	if rec.Version != before.version {
+		w.note(name, before, sighting{rec.Version, rec.Version < before.version})
+	}
+	if rec.Version < before.version {
+		w.onDoubt()
+	}
+	return rec, err
+}
+
+func (w *witness) Put(ctx context.Context, rec store.Record) (int64, error) {
+	before := w.last(rec.Name)
+	version, err := w.Store.Put(ctx, rec)
+	if err != nil {
+		return version, err
+	}
+	w.note(rec.Name, before, sighting{version: version})
+	if before.wentBack && before.version == rec.Version {
+		w.onLoss()
+	}
+	return version, nil
+}
+
+func (w *witness) last(name string) sighting {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.seen[name]
+}
+
+// note replaces the sighting from before a call, unless another call has seen a later version meanwhile.
+func (w *witness) note(name string, before, now sighting) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.seen) >= maxWitnessed {
+		clear(w.seen)
+	}
+	if last := w.seen[name]; last == before || last.version < now.version {
+		w.seen[name] = now
+	}
+}
