@@ -14,7 +14,7 @@ import (
 func setAside(ctx context.Context, set *stores.Set, messages io.Writer, user string) (int64, snowflake.Layout, error) {
 	worker, layout, err := set.SetAside(ctx, user)
 	if err == nil {
-		fmt.Fprintf(messages, "Set worker %d of layout %s aside in namespace %q of store %s.\n", worker, layout, set.Config.Namespace, set)
+		fmt.Fprintf(messages, "Set worker %d of layout %s aside in namespace %q of store %s.\n", worker, layout, set.Config.Namespace, set.Main.Name)
 	}
 	return worker, layout, err
 }

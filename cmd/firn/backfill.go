@@ -116,11 +116,10 @@ func (r *backfillRun) printDryRun(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	used, err := r.stores.OpenWorkersIfUsed(ctx)
-	if err != nil {
+	if err := r.stores.OpenWorkers(ctx, stores.Look); err != nil {
 		return err
 	}
-	if !used {
+	if r.stores.Main.Absent {
 		fmt.Fprintln(r.messages, "The store has not been used yet; a real run would set it up.")
 	}
 	warnOfDefaultStore(r.stores.Config, r.messages)
@@ -140,7 +139,7 @@ func (r *backfillRun) timeOptions(ctx context.Context) (backfill.TimeOptions, er
 	cfg := r.stores.Config
 	registry, err := r.stores.Registry(ctx)
 	return backfill.TimeOptions{
-		Zone: r.zone, Clamp: r.clamp, Layout: registry.Layout, Store: r.stores.Workers, Namespace: cfg.Namespace,
+		Zone: r.zone, Clamp: r.clamp, Layout: registry.Layout, Store: r.stores.Main.Store, Namespace: cfg.Namespace,
 		SetAside: func(ctx context.Context, user string) (int64, error) {
 			cfg.Layout = &registry.Layout // the one that the plan was made for
 			worker, _, err := setAside(ctx, r.stores, r.messages, user)
@@ -180,10 +179,10 @@ func (r *backfillRun) fill(ctx context.Context, out io.Writer) error {
 
 func (r *backfillRun) fillEmpty(ctx context.Context) (none backfill.Counts, _ error) {
 	s := r.stores
-	if err := s.OpenWorkers(ctx); err != nil {
+	if err := s.OpenWorkers(ctx, stores.Create); err != nil {
 		return none, err
 	}
-	fmt.Fprintf(r.messages, "Filling %s of %s from namespace %q of store %s.\n", backfill.Rows(r.progress.total), r.job, s.Config.Namespace, s)
+	fmt.Fprintf(r.messages, "Filling %s of %s from namespace %q of store %s.\n", backfill.Rows(r.progress.total), r.job, s.Config.Namespace, s.Main.Name)
 	warnOfDefaultStore(s.Config, r.messages)
 	if r.timeColumn == "" {
 		generator, err := s.LeaseRetrying(ctx)

@@ -11,6 +11,7 @@ func commands() []*cobra.Command {
 		newLayoutsCommand(),
 		newKeysCommand(),
 		newWorkersCommand(),
+		newStoreCommand(),
 		newAuditCommand(),
 		newBackfillCommand(),
 		newSQLCommand(),

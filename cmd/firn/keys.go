@@ -1,12 +1,18 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/segment"
 )
 
@@ -26,20 +32,14 @@ These commands work on the store, so running servers see their effect at once.`,
 
 type openKeys struct {
 	*segment.Allocator
-	storeName string
+	set *stores.Set
 }
 
 // withKeys completes a command that works on the configured keys.
-func withKeys(cmd *cobra.Command, run func(keys openKeys, args []string) error) *cobra.Command {
-	addSettings(cmd, config.StoreFlags|config.SegmentFlags)
+func withKeys(cmd *cobra.Command, intent stores.Intent, run func(keys openKeys, args []string) error) *cobra.Command {
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		set, err := loadSettings(cmd)
-		if err != nil {
-			return err
-		}
-		defer set.Close()
-		if err := set.OpenKeys(cmd.Context()); err != nil {
+	return withStores(cmd, config.StoreFlags|config.SegmentFlags, func(set *stores.Set, args []string) error {
+		if err := set.OpenKeys(cmd.Context(), intent); err != nil {
 			return err
 		}
 		keys, err := set.Allocator()
@@ -47,9 +47,24 @@ func withKeys(cmd *cobra.Command, run func(keys openKeys, args []string) error) 
 			return err
 		}
 		defer keys.Close()
-		return run(openKeys{keys, set.String()}, args)
+		return run(openKeys{keys, set}, args)
+	})
+}
+
+// findKey says where it looked in vain, since the store is as likely to be mistyped as the key.
+func findKey(ctx context.Context, set *stores.Set, keys *segment.Allocator, name string) (*segment.Key, error) {
+	key, err := keys.Key(ctx, name)
+	if errors.Is(err, firn.ErrUnknownKey) {
+		err = fmt.Errorf("in %s: %w", describeKeysPlace(set), err)
 	}
-	return cmd
+	return key, err
+}
+
+func describeKeysPlace(set *stores.Set) string {
+	if set.KeyTable != nil {
+		return set.KeysName()
+	}
+	return describePlace(set.Config, set.KeysHome())
 }
 
 func newKeysCreateCommand() *cobra.Command {
@@ -63,7 +78,7 @@ func newKeysCreateCommand() *cobra.Command {
 	start, step := decimal(1), decimal(segment.DefaultStep)
 	cmd.Flags().Var(&start, "start", "the first ID")
 	cmd.Flags().Var(&step, "step", "the fewest IDs that a server reserves at a time")
-	return withKeys(cmd, func(keys openKeys, args []string) error {
+	return withKeys(cmd, stores.Create, func(keys openKeys, args []string) error {
 		if err := keys.Create(cmd.Context(), args[0], int64(start), int64(step)); err != nil {
 			return err
 		}
@@ -80,18 +95,22 @@ func newKeysAdvanceCommand() *cobra.Command {
 		Use:   "advance KEY --to N",
 		Short: "Raise a key's mark, and lift its halt",
 		Long: `Raise a key's mark, the first ID that nobody has reserved, and lift its halt.
-A mark never goes down. Servers first use up the ranges that they already hold.`,
+A mark never goes down. Unless the key was halted, servers first use up the ranges
+that they already hold. After a store has lost writes, use 'firn store recover'.`,
 		Example: `  firn keys advance order --to 5000000`,
 		Args:    arguments("KEY"),
 	}
 	var to decimal
 	cmd.Flags().Var(&to, "to", "the new mark (required)")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
-	return withKeys(cmd, func(keys openKeys, args []string) error {
+	return withKeys(cmd, stores.Change, func(keys openKeys, args []string) error {
+		if _, err := findKey(cmd.Context(), keys.set, keys.Allocator, args[0]); err != nil {
+			return err
+		}
 		if err := keys.Advance(cmd.Context(), args[0], int64(to)); err != nil {
 			return err
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "Advanced key %q to %d. Running servers first use up the ranges that they hold.\n", args[0], to)
+		fmt.Fprintf(cmd.ErrOrStderr(), "Advanced key %q to %d. Unless it was halted, running servers first use up the ranges that they hold.\n", args[0], to)
 		return nil
 	})
 }
@@ -107,7 +126,7 @@ type keyRow struct {
 func (r keyRow) cells() []any {
 	state := "ok"
 	if r.Halted {
-		state = fmt.Sprintf("halted: advance it above %d", r.HighestMark)
+		state = fmt.Sprintf("halted: had reached at least %d", r.HighestMark)
 	}
 	return []any{printable(r.Key), r.Mark, r.Step, state}
 }
@@ -121,18 +140,22 @@ func newKeysListCommand() *cobra.Command {
 		Args: arguments(),
 	}
 	asJSON := addJSONFlag(cmd)
-	return withKeys(cmd, func(keys openKeys, _ []string) error {
+	return withKeys(cmd, stores.Look, func(keys openKeys, _ []string) error {
 		infos, err := keys.List(cmd.Context())
 		if err != nil {
 			return err
 		}
 		if len(infos) == 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "There are no keys yet in store %s. Create one with 'firn keys create KEY'.\n", keys.storeName)
+			fmt.Fprintf(cmd.ErrOrStderr(), "There are no keys yet in %s. If that is the right place, create one with 'firn keys create KEY'.\n",
+				describeKeysPlace(keys.set))
 			return nil
 		}
 		rows := make([]keyRow, len(infos))
 		for i, info := range infos {
 			rows[i] = keyRow{info.Name, info.Mark, info.Step, info.Halted, info.HighestMark}
+		}
+		if slices.ContainsFunc(infos, func(info segment.KeyInfo) bool { return info.Halted }) {
+			fmt.Fprintf(cmd.ErrOrStderr(), "The store has lost writes: %s.\n", space.Advice)
 		}
 		return printRows(cmd.OutOrStdout(), *asJSON, []string{"KEY", "MARK", "STEP", "STATE"}, rows)
 	})

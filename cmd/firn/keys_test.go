@@ -52,7 +52,7 @@ func TestAStoreThatWasCutShortIsRefused(t *testing.T) {
 	isolate(t)
 	for _, size := range []int64{50, 4096, 4097, 5000, 8000} {
 		path := filepath.Join(t.TempDir(), "firn.db")
-		says(t, "keys list --store sqlite:"+path, 0, "no keys yet", path)
+		says(t, "keys list --store sqlite:"+path, 0, "no keys yet", path, "does not exist")
 		prints(t, "keys create order --store sqlite:"+path, "")
 		if err := os.Truncate(path, size); err != nil {
 			t.Fatal(err)

@@ -116,7 +116,7 @@ func (r nextRequest) fromStore(ctx context.Context, w io.Writer, set *stores.Set
 	if r.key != "" {
 		return r.fromKey(ctx, w, set)
 	}
-	if err := set.OpenWorkers(ctx); err != nil {
+	if err := set.OpenWorkers(ctx, stores.Create); err != nil {
 		return err
 	}
 	generator, err := set.LeaseRetrying(ctx)
@@ -131,7 +131,7 @@ func (r nextRequest) fromStore(ctx context.Context, w io.Writer, set *stores.Set
 }
 
 func (r nextRequest) fromKey(ctx context.Context, w io.Writer, set *stores.Set) error {
-	if err := set.OpenKeys(ctx); err != nil {
+	if err := set.OpenKeys(ctx, stores.Change); err != nil {
 		return err
 	}
 	keys, err := set.Allocator(segment.WithoutPrefetch())
@@ -139,7 +139,7 @@ func (r nextRequest) fromKey(ctx context.Context, w io.Writer, set *stores.Set) 
 		return err
 	}
 	defer keys.Close()
-	key, err := keys.Key(ctx, r.key)
+	key, err := findKey(ctx, set, keys, r.key)
 	if err != nil {
 		return err
 	}

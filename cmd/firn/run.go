@@ -116,3 +116,24 @@ func loadSettings(cmd *cobra.Command) (*stores.Set, error) {
 	}
 	return stores.New(cfg, logger), nil
 }
+
+// withStores completes a command that takes the groups of settings, and opens what it needs of their stores.
+func withStores(cmd *cobra.Command, groups config.Group, run func(set *stores.Set, args []string) error) *cobra.Command {
+	addSettings(cmd, groups)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		set, err := loadSettings(cmd)
+		if err != nil {
+			return err
+		}
+		defer set.Close()
+		return run(set, args)
+	}
+	return cmd
+}
+
+func describePlace(cfg *config.Config, home stores.Home) string {
+	if home.Absent {
+		return fmt.Sprintf("store %s, which does not exist", home.Name)
+	}
+	return fmt.Sprintf("namespace %q of store %s", cfg.Namespace, home.Name)
+}

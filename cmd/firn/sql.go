@@ -8,6 +8,7 @@ import (
 
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/sqlfunc"
+	"github.com/firn/firn/internal/app/stores"
 )
 
 func newSQLCommand() *cobra.Command {
@@ -45,7 +46,7 @@ Name the store that your servers use, and load the script into one database only
 			return err
 		}
 		defer set.Close()
-		if err := set.OpenWorkers(cmd.Context()); err != nil {
+		if err := set.OpenWorkers(cmd.Context(), stores.Create); err != nil {
 			return err
 		}
 		worker, layout, err := setAside(cmd.Context(), set, cmd.ErrOrStderr(), "SQL function ("+string(dialect)+")")
@@ -53,7 +54,7 @@ Name the store that your servers use, and load the script into one database only
 			return err
 		}
 		warnOfDefaultStore(set.Config, cmd.ErrOrStderr())
-		script, err := sqlfunc.Script(dialect, sqlfunc.Worker{Number: worker, Layout: layout, Namespace: set.Config.Namespace, Store: set.String()})
+		script, err := sqlfunc.Script(dialect, sqlfunc.Worker{Number: worker, Layout: layout, Namespace: set.Config.Namespace, Store: set.Main.Name})
 		if err != nil {
 			return err
 		}

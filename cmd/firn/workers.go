@@ -7,6 +7,7 @@ import (
 
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/inspect"
+	"github.com/firn/firn/internal/app/stores"
 	"github.com/firn/firn/lease"
 )
 
@@ -46,7 +47,7 @@ may issue; a live holder keeps moving it. Numbers that were never used are left 
 			return err
 		}
 		defer set.Close()
-		if err := set.OpenWorkers(cmd.Context()); err != nil {
+		if err := set.OpenWorkers(cmd.Context(), stores.Look); err != nil {
 			return err
 		}
 		registry, err := set.Registry(cmd.Context())
@@ -54,7 +55,7 @@ may issue; a live holder keeps moving it. Numbers that were never used are left 
 			return err
 		}
 		if len(registry.Workers) == 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "No worker number has been used in namespace %q yet.\n", set.Config.Namespace)
+			fmt.Fprintf(cmd.ErrOrStderr(), "No worker number has been used yet in %s.\n", describePlace(set.Config, set.Main))
 			return nil
 		}
 		rows := make([]workerRow, len(registry.Workers))

@@ -20,7 +20,9 @@ import (
 // groups stay zero. Store URLs and tokens are secrets: never print a Config.
 type Config struct {
 	Store        string // a URL; empty stands for the default file
+	Mirror       string // the URL of a second store, or empty
 	Namespace    string
+	Space        string // the name of the only ID space to accept, or empty for any
 	SegmentStore string // a URL; empty stands for Store
 	SegmentTable string // another system's table, or empty for Firn's own records
 
@@ -67,6 +69,9 @@ const (
 
 // Issues reports whether the kind is switched on.
 func (c *Config) Issues(kind Kind) bool { return c.Only == "" || c.Only == kind }
+
+// Given reports whether the user gave the named setting, in any way.
+func (c *Config) Given(setting string) bool { return c.origins[setting] != "" }
 
 // Blame puts in front of err where the user gave the named settings. It is for
 // values that turn out wrong only once they are used.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/snowflake"
 )
 
@@ -19,12 +20,14 @@ type Group uint
 
 // The groups. Every command takes --config, --log-format and --log-level.
 const (
-	StoreFlags   Group = 1 << iota // --store and --namespace
+	StoreFlags   Group = 1 << iota // --store, --mirror, --namespace and --space
 	LayoutFlags                    // --layout
 	LeaseFlags                     // which workers to hold
 	SegmentFlags                   // where keys live
 	ServeFlags                     // listeners and access
 	ClientFlags                    // how to reach a server
+	RangeFlags                     // --region and --workers, without the other LeaseFlags
+	WindowFlags                    // --max-window, likewise
 
 	everyCommand = ^Group(0)
 )
@@ -51,9 +54,15 @@ var settings = []setting{
 	{name: "store", groups: StoreFlags, idSpace: true,
 		usage: "`URL` of the store: sqlite:PATH, mysql://, postgres://, zk://, etcd:// or redis:// (default: a SQLite file in your data directory)",
 		apply: func(c *Config, v string) error { c.Store = v; return nil }},
+	{name: "mirror", groups: StoreFlags, idSpace: true,
+		usage: "`URL` of a second, independent store; no ID repeats while either keeps its writes",
+		apply: func(c *Config, v string) error { c.Mirror = v; return nil }},
 	{name: "namespace", groups: StoreFlags, idSpace: true, fallback: names.DefaultNamespace,
-		usage: "`NAME` of the ID space within the store",
+		usage: "`NAME` that keeps an ID space apart from others in the same store",
 		apply: func(c *Config, v string) error { c.Namespace = v; return names.CheckNamespace(v) }},
+	{name: "space", groups: StoreFlags | ClientFlags, idSpace: true,
+		usage: "refuse any ID space but the one with this `NAME`, from 'firn store init', and any empty store",
+		apply: func(c *Config, v string) (err error) { c.Space, err = space.ParseName(v); return err }},
 	{name: "layout", groups: LayoutFlags, idSpace: true,
 		usage: "`LAYOUT`: a preset from 'firn layouts', or one spelled out (default: the namespace's)",
 		apply: func(c *Config, v string) error {
@@ -62,15 +71,15 @@ var settings = []setting{
 			return err
 		}},
 
-	{name: "region", groups: LeaseFlags, usage: "lease only within region `N`",
+	{name: "region", groups: LeaseFlags | RangeFlags, usage: "lease only within region `N`",
 		apply: func(c *Config, v string) error { return setNumber(&c.Region, v) }},
 	{name: "worker", groups: LeaseFlags, usage: "pin worker `N` instead of leasing one",
 		apply: func(c *Config, v string) error { return setNumber(&c.Worker, v) }},
-	{name: "workers", groups: LeaseFlags, usage: "lease only the worker numbers `LO-HI`",
+	{name: "workers", groups: LeaseFlags | RangeFlags, usage: "lease only the worker numbers `LO-HI`",
 		apply: func(c *Config, v string) (err error) { c.Workers, err = parseWorkerRange(v); return err }},
 	{name: "width", groups: LeaseFlags, fallback: "1", usage: "hold `N` worker numbers, for N times the IDs a tick",
 		apply: func(c *Config, v string) (err error) { c.Width, err = parseWhole(v, 1, math.MaxInt32); return err }},
-	{name: "max-window", groups: LeaseFlags, usage: "longest `DURATION` reserved ahead, and so the longest store outage survived (default 10m)",
+	{name: "max-window", groups: LeaseFlags | WindowFlags, usage: "longest `DURATION` reserved ahead, and so the longest store outage survived (default 10m)",
 		apply: func(c *Config, v string) (err error) {
 			c.MaxWindow, err = parseDuration(v, 5*time.Second, 24*time.Hour)
 			return err

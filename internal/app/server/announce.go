@@ -29,6 +29,10 @@ func announce(options Options, svc *service.Service, listeners listeners) {
 		}
 		fmt.Fprintf(&banner, "  %-5s %s\n", l.id, addr)
 	}
+	if space := svc.Space(); space != "" {
+		options.Logger.Info("serving", "space", space, "namespace", cfg.Namespace)
+		fmt.Fprintf(&banner, "The ID space is %s.\n", space)
+	}
 	fmt.Fprintf(options.Stdout, "%s%s\n", &banner, &examples)
 }
 

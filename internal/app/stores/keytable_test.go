@@ -25,7 +25,7 @@ func TestKeyTableThatCanLoseWritesIsAWarning(t *testing.T) {
 				set := stores.New(&config.Config{Store: db.URL, SegmentTable: "segment_id_table"},
 					slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn})))
 				defer set.Close()
-				if err := set.OpenKeys(t.Context()); err != nil {
+				if err := set.OpenKeys(t.Context(), stores.Create); err != nil {
 					t.Fatal(err)
 				}
 				ok := strings.Count(log.String(), "level=WARN") == len(causes)

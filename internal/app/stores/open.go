@@ -4,37 +4,47 @@ package stores
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"regexp"
+	"sync"
+	"sync/atomic"
 
-	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/compat"
 	"github.com/firn/firn/internal/app/config"
-	"github.com/firn/firn/internal/app/storeurl"
 	"github.com/firn/firn/internal/leaseopt"
 	"github.com/firn/firn/internal/ledger"
-	"github.com/firn/firn/store"
 )
 
-// A Set holds the stores of one process. Those that it has not opened are nil.
+// A Set holds the stores of one process.
 type Set struct {
 	Config *config.Config
 	Logger *slog.Logger
 
-	Workers     store.Store
+	Main        Home           // --store, with its mirror
 	OldMachines leaseopt.Guard // keeps clear of another system's machine numbers
 
-	Keys     store.Store   // nil if KeyTable is not
-	KeyTable ledger.Ledger // another system's table of keys
+	// Keys are in Main, unless one of these is open.
+	KeyStore Home          // --segment-store
+	KeyTable ledger.Ledger // another system's table
 
-	conns []openConn
+	tableName    string
+	holdsWorkers bool // so a store with just the space's keys will not do as Main
+	initializes  bool // so a new space is no surprise
+	conns        []openConn
+
+	membersOnce sync.Once
+	members     members
+	spaceName   atomic.Pointer[string]
 }
 
-type openConn struct {
-	*storeurl.Conn
-	url string
-}
+// An Intent says what a command may do to a store that has not been set up.
+type Intent int
+
+// The intents. Under the first two, an empty store stands in for one that is absent.
+const (
+	Look   Intent = iota // writes nothing
+	Change               // writes only to a space that exists
+	Create
+)
 
 // New returns a Set with nothing open yet. Its caller closes it.
 func New(cfg *config.Config, logger *slog.Logger) *Set { return &Set{Config: cfg, Logger: logger} }
@@ -42,151 +52,142 @@ func New(cfg *config.Config, logger *slog.Logger) *Set { return &Set{Config: cfg
 // OpenAll opens the stores for each kind of ID that is switched on.
 func (s *Set) OpenAll(ctx context.Context) error {
 	if s.Config.Issues(config.Snowflake) {
-		if err := s.OpenWorkers(ctx); err != nil {
+		if err := s.OpenWorkers(ctx, Create); err != nil {
 			return err
 		}
 	}
 	if s.Config.Issues(config.Segment) {
-		return s.OpenKeys(ctx)
+		return s.OpenKeys(ctx, Create)
 	}
 	return nil
 }
 
-// OpenWorkers sets Workers and OldMachines.
-func (s *Set) OpenWorkers(ctx context.Context) error { return s.openWorkers(ctx, storeurl.Options{}) }
-
-// OpenWorkersIfUsed is OpenWorkers for a command that must create nothing. An
-// empty store stands in for one that is not set up yet, and then used is false.
-func (s *Set) OpenWorkersIfUsed(ctx context.Context) (used bool, err error) {
-	if err = s.openWorkers(ctx, storeurl.Options{MustExist: true}); errors.Is(err, storeurl.ErrAbsent) {
-		s.Workers = new(store.Memory)
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func (s *Set) openWorkers(ctx context.Context, opts storeurl.Options) error {
+// OpenWorkers opens Main and OldMachines.
+func (s *Set) OpenWorkers(ctx context.Context, intent Intent) error {
 	if !s.Config.Issues(config.Snowflake) {
 		return s.Config.Refuse("only", "snowflake IDs are switched off")
 	}
-	conn, err := s.openStore(ctx, "store", s.Config.Store, opts)
-	if err != nil {
+	s.holdsWorkers = true
+	if err := s.openMain(ctx, intent); err != nil {
 		return err
 	}
-	s.Workers = conn.Store
 	return s.openOldMachines(ctx)
 }
 
-// OpenKeys sets Keys or KeyTable.
-func (s *Set) OpenKeys(ctx context.Context) error {
-	if !s.Config.Issues(config.Segment) {
-		return s.Config.Refuse("only", "segment IDs are switched off")
-	}
-	setting, url := "segment-store", s.Config.SegmentStore
-	if url == "" {
-		setting, url = "store", s.Config.Store
-	}
-	if s.Config.SegmentTable != "" {
-		return s.openKeyTable(ctx, setting, url)
-	}
-	conn, err := s.openStore(ctx, setting, url, storeurl.Options{})
-	if err != nil {
-		return err
-	}
-	s.Keys = conn.Store
-	return nil
-}
-
-func (s *Set) openKeyTable(ctx context.Context, setting, url string) error {
-	if url == "" {
-		return s.Config.Refuse("segment-table", "name the database that holds the table, with --store or --segment-store")
-	}
-	conn, err := s.openDatabase(ctx, setting, url)
-	if err != nil {
-		return err
-	}
-	if s.KeyTable, err = compat.SegmentTable(conn.DB, conn.Kind, s.Config.SegmentTable, s.Logger); err != nil {
-		return s.Config.Blame(err, "segment-table")
-	}
-	compat.WarnOfLostWrites(ctx, conn.DB, conn.Kind, s.Config.SegmentTable, s.Logger)
-	return nil
-}
-
-var zooKeeperURL = regexp.MustCompile(`^(?i)(zk|zookeeper):`)
-
-func (s *Set) openOldMachines(ctx context.Context) error {
-	const setting = "old-machines"
-	url := s.Config.OldMachines
-	if url == "" {
+func (s *Set) openMain(ctx context.Context, intent Intent) (err error) {
+	if s.Main.Store != nil {
 		return nil
 	}
-	if zooKeeperURL.MatchString(url) {
-		conn, err := s.openStore(ctx, setting, url, storeurl.Options{}) // the only way to reach ZooKeeper
-		if err == nil {
-			s.OldMachines = compat.ZooKeeperMachines(conn.ZK)
-		}
-		return err
+	sources, err := s.mainSources()
+	if err == nil {
+		s.Main, err = s.openHome(ctx, intent, sources)
 	}
-	conn, err := s.openDatabase(ctx, setting, url)
+	return err
+}
+
+// OpenKeys opens the place where segment keys are.
+func (s *Set) OpenKeys(ctx context.Context, intent Intent) (err error) {
+	cfg := s.Config
+	switch {
+	case !cfg.Issues(config.Segment):
+		return cfg.Refuse("only", "segment IDs are switched off")
+	case cfg.SegmentTable != "":
+		err = s.openKeyTable(ctx, intent)
+	case s.keysAreApart():
+		if s.KeyStore, err = s.openHome(ctx, intent, []source{{"segment-store", cfg.SegmentStore}}); err == nil {
+			err = s.openMainBesideKeys(ctx, intent)
+		}
+	default:
+		err = s.openMain(ctx, intent)
+	}
 	if err != nil {
 		return err
 	}
-	if conn.Kind != "mysql" {
-		return s.Config.Refuse(setting, "old servers keep their machine numbers in MySQL or ZooKeeper: want a mysql:// or zk:// URL")
+	if cfg.Mirror != "" && s.keysAreApart() {
+		s.Logger.Warn("the mirror covers only the store, so keys can still repeat if the place where they are loses writes", "keys", s.KeysName())
 	}
-	s.OldMachines = compat.MySQLMachines(conn.DB, s.Logger)
+	s.warnOfOtherKeyPlace(ctx)
 	return nil
 }
 
-// openStore connects to a store of Firn's own records, or to the default file if url is empty.
-func (s *Set) openStore(ctx context.Context, setting, url string, opts storeurl.Options) (*storeurl.Conn, error) {
-	if url == "" {
-		path, err := defaultFile()
-		if err != nil {
-			return nil, err
-		}
-		url = "sqlite:" + path
-	}
-	for _, conn := range s.conns {
-		if conn.url == url && conn.Store != nil {
-			return conn.Conn, nil
-		}
-	}
-	opts.Logger = s.Logger
-	conn, err := storeurl.OpenWith(ctx, url, opts)
-	return s.keep(setting, url, conn, err)
+func (s *Set) keysAreApart() bool {
+	return s.Config.SegmentTable != "" || s.Config.SegmentStore != "" && s.Config.SegmentStore != s.Config.Store
 }
 
-// openDatabase connects to another system's database, and creates nothing in it.
-func (s *Set) openDatabase(ctx context.Context, setting, url string) (*storeurl.Conn, error) {
-	for _, conn := range s.conns {
-		if conn.url == url {
-			return conn.Conn, nil
-		}
+// openMainBesideKeys opens the store that says where the space's keys are. Keys do not depend on it.
+func (s *Set) openMainBesideKeys(ctx context.Context, intent Intent) error {
+	cfg := s.Config
+	if cfg.Store == "" {
+		return nil
 	}
-	conn, err := storeurl.OpenDB(ctx, url)
-	return s.keep(setting, url, conn, err)
+	if cfg.SegmentTable != "" && (cfg.SegmentStore == "" || cfg.SegmentStore == cfg.Store) {
+		intent = min(intent, Change) // the database is the other system's
+	}
+	err := s.openMain(ctx, intent)
+	if err == nil || cfg.Space != "" && (cfg.SegmentTable != "" || isRefusal(err)) {
+		return err
+	}
+	s.Logger.Info("cannot ask the store where other processes keep the keys", "cause", err)
+	return nil
 }
 
-// keep notes a connection that the named setting asked for, so that each URL is opened once.
-func (s *Set) keep(setting, url string, conn *storeurl.Conn, err error) (*storeurl.Conn, error) {
-	if errors.Is(err, firn.ErrInvalid) {
-		err = s.Config.Blame(err, setting)
+func (s *Set) openKeyTable(ctx context.Context, intent Intent) error {
+	cfg := s.Config
+	from := source{"segment-store", cfg.SegmentStore}
+	switch {
+	case from.url == "" && cfg.Store == "":
+		return cfg.Refuse("segment-table", "name the database that holds the table, with --store or --segment-store")
+	case from.url == "":
+		from = source{"store", cfg.Store}
+	case cfg.Space != "" && cfg.Store == "" && s.Main.Store == nil:
+		return cfg.Refuse("space", "another system's table does not say which space it is of: name the space's store too, with --store")
 	}
+	if err := s.openMainBesideKeys(ctx, intent); err != nil {
+		return err
+	}
+	conn, err := s.openDatabase(ctx, from)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s.Logger.Info("opened", setting, conn.String(), "namespace", s.Config.Namespace)
-	s.conns = append(s.conns, openConn{conn, url})
-	return conn, nil
+	if s.KeyTable, err = compat.SegmentTable(conn.DB, conn.Kind, cfg.SegmentTable, s.Logger); err != nil {
+		return cfg.Blame(err, "segment-table")
+	}
+	s.tableName = "table " + cfg.SegmentTable + " of " + conn.String()
+	compat.WarnOfLostWrites(ctx, conn.DB, conn.Kind, cfg.SegmentTable, s.Logger)
+	return nil
 }
 
-// String names the store that was opened first, without its credentials.
-func (s *Set) String() string { return s.conns[0].String() }
-
-// Close closes every connection.
-func (s *Set) Close() {
-	for _, conn := range s.conns {
-		conn.Close()
+// KeysHome returns the store whose records are the keys. It is not open if they are in a table.
+func (s *Set) KeysHome() Home {
+	if s.keysAreApart() {
+		return s.KeyStore
 	}
+	return s.Main
+}
+
+// KeysName says where the keys are, without credentials.
+func (s *Set) KeysName() string {
+	if s.KeyTable != nil {
+		return s.tableName
+	}
+	return "store " + s.KeysHome().Name
+}
+
+func (s *Set) openOldMachines(ctx context.Context) error {
+	from := source{"old-machines", s.Config.OldMachines}
+	if from.url == "" {
+		return nil
+	}
+	conn, err := s.openDatabase(ctx, from)
+	switch {
+	case err != nil:
+		return err
+	case conn.ZK != nil:
+		s.OldMachines = compat.ZooKeeperMachines(conn.ZK)
+	case conn.Kind == "mysql":
+		s.OldMachines = compat.MySQLMachines(conn.DB, s.Logger)
+	default:
+		return s.Config.Refuse(from.setting, "old servers keep their machine numbers in MySQL or ZooKeeper: want a mysql:// or zk:// URL")
+	}
+	return nil
 }

@@ -47,6 +47,27 @@ func Redact(rawURL string) string {
 	return "URL"
 }
 
+// Name is [Redact], but gives a SQLite file by its absolute path.
+func Name(rawURL string) string {
+	if loc, err := parse(rawURL); err == nil && loc.kind == "sqlite" {
+		if path, err := absolutePath(loc.path); err == nil {
+			return "sqlite:" + path
+		}
+	}
+	return Redact(rawURL)
+}
+
+// SameStore reports whether two URLs plainly name one store. Other spellings
+// of one store show only when it is written to.
+func SameStore(a, b string) bool {
+	first, firstErr := parse(a)
+	second, secondErr := parse(b)
+	if firstErr != nil || secondErr != nil {
+		return false
+	}
+	return a == b || first.kind == "sqlite" && second.kind == "sqlite" && Name(a) == Name(b)
+}
+
 func (l *location) String() string {
 	if l.kind == "sqlite" {
 		return "sqlite:" + l.path

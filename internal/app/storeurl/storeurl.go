@@ -44,7 +44,7 @@ type Conn struct {
 	close func() error
 }
 
-// String names the store as [Redact] does, but a SQLite file by its absolute path.
+// String names the store as [Name] does.
 func (c *Conn) String() string { return c.name }
 
 // Close closes the store's connections.
@@ -134,10 +134,7 @@ func open(what, rawURL string, connect func(*location) (*Conn, error)) (*Conn, e
 		}
 		return nil, fmt.Errorf("%s %s: %w", what, loc, err)
 	}
-	if loc.kind == "sqlite" {
-		loc.path, _ = absolutePath(loc.path) // connect has succeeded with it
-	}
-	conn.Kind, conn.name = loc.kind, loc.String()
+	conn.Kind, conn.name = loc.kind, Name(rawURL)
 	return conn, nil
 }
 

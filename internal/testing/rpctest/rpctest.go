@@ -91,7 +91,7 @@ func Open(t testing.TB, st store.Store, cfg config.Config, observe service.Obser
 	t.Cleanup(func() { listener.Close() })
 	cfg.Namespace = cmp.Or(cfg.Namespace, names.DefaultNamespace)
 	svc, err := service.Open(t.Context(), service.Options{
-		Stores:  &stores.Set{Config: &cfg, Logger: Discard, Workers: st, Keys: st},
+		Stores:  &stores.Set{Config: &cfg, Logger: Discard, Main: stores.Home{Store: st}},
 		Address: listener.Addr().String(),
 		Observe: observe,
 	})

@@ -33,7 +33,7 @@ func start(t testing.TB, cfg config.Config, extra fasthttp.RequestHandler) fixtu
 	t.Helper()
 	cfg.Namespace = "test"
 	st, logger := new(store.Memory), slog.New(slog.DiscardHandler)
-	svc, err := service.Open(t.Context(), service.Options{Stores: &stores.Set{Config: &cfg, Logger: logger, Workers: st, Keys: st}})
+	svc, err := service.Open(t.Context(), service.Options{Stores: &stores.Set{Config: &cfg, Logger: logger, Main: stores.Home{Store: st}}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -93,18 +93,18 @@ func (brokenTable) Reserve(context.Context, ledger.Request) (ledger.Grant, error
 func TestWatchedStores(t *testing.T) {
 	m := New()
 	ctx, plain := t.Context(), struct{ store.Store }{new(store.Memory)}
-	set := &stores.Set{Workers: brokenClock{plain}, Keys: plain, KeyTable: brokenTable{}}
+	set := &stores.Set{Main: stores.Home{Store: brokenClock{plain}}, KeyStore: stores.Home{Store: plain}, KeyTable: brokenTable{}}
 	m.Watch(set)
-	if _, hasClock := set.Keys.(store.Clock); hasClock {
+	if _, hasClock := set.KeyStore.Store.(store.Clock); hasClock {
 		t.Error("a store gained a clock")
 	}
-	if _, err := set.Workers.(store.Clock).Now(ctx); err == nil {
+	if _, err := set.Main.Store.(store.Clock).Now(ctx); err == nil {
 		t.Error("the clock's error was lost")
 	}
-	if _, err := set.Keys.Get(ctx, "absent"); !errors.Is(err, store.ErrNotFound) {
+	if _, err := set.KeyStore.Store.Get(ctx, "absent"); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("Get: %v", err)
 	}
-	if _, err := set.Keys.Put(ctx, store.Record{Name: "absent", Version: 5}); !errors.Is(err, store.ErrConflict) {
+	if _, err := set.KeyStore.Store.Put(ctx, store.Record{Name: "absent", Version: 5}); !errors.Is(err, store.ErrConflict) {
 		t.Errorf("Put: %v", err)
 	}
 	if _, err := set.KeyTable.Reserve(ctx, ledger.Request{}); err == nil {

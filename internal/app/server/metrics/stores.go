@@ -33,7 +33,7 @@ type callCounts struct {
 
 // Watch makes the set time the calls to its stores.
 func (m *Metrics) Watch(set *stores.Set) {
-	set.Workers, set.Keys = m.watchStore(set.Workers), m.watchStore(set.Keys)
+	set.Main.Store, set.KeyStore.Store = m.watchStore(set.Main.Store), m.watchStore(set.KeyStore.Store)
 	if set.KeyTable != nil {
 		set.KeyTable = timedTable{set.KeyTable, m}
 	}
@@ -117,6 +117,11 @@ func (t timedTable) Get(ctx context.Context, key string) (_ ledger.Entry, err er
 func (t timedTable) List(ctx context.Context) (_ []ledger.Entry, err error) {
 	defer t.metrics.observeCall(opList, time.Now(), &err)
 	return t.Ledger.List(ctx)
+}
+
+func (t timedTable) Check(ctx context.Context, req ledger.Request) (_ bool, err error) {
+	defer t.metrics.observeCall(opGet, time.Now(), &err)
+	return t.Ledger.Check(ctx, req)
 }
 
 func (t timedTable) Reserve(ctx context.Context, req ledger.Request) (_ ledger.Grant, err error) {

@@ -25,7 +25,7 @@ func TestIncr(t *testing.T) {
 		"INCRBY order 1.5", "-ERR invalid input…",
 		"INCR", "-ERR wrong number of arguments for 'incr' command",
 		"INCR order 5", "-ERR wrong number…",
-		"INCR Order", `-NOKEY unknown key "Order": create it first…`,
+		"INCR Order", `-NOKEY unknown key "Order": if it is new, create it first…`,
 		`INCR "a\r\n:7"`, "-ERR invalid input…",
 		`"a\r\n:7"`, "-ERR unknown command…",
 		"SET order 1", `-ERR unknown command "SET"…`,

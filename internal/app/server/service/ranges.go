@@ -1,11 +1,18 @@
 package service
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"sync"
+	"time"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/segment"
 )
+
+// checkTimeout keeps a store that is away from holding up ranges that the server has in memory.
+const checkTimeout = time.Second
 
 // Ranges grants whole ranges to clients that issue from them in rising order.
 //
@@ -16,30 +23,70 @@ import (
 type Ranges struct {
 	svc    *Service
 	direct func() (*segment.Allocator, error) // holds no IDs of its own
+
+	lastEnd sync.Map // *segment.Key to firn.ID: where a recent range from here ends
 }
 
 // NewRanges returns a Ranges, which its caller closes.
 func (s *Service) NewRanges() *Ranges {
-	return &Ranges{s, sync.OnceValues(func() (*segment.Allocator, error) {
+	return &Ranges{svc: s, direct: sync.OnceValues(func() (*segment.Allocator, error) {
 		if s.keys == nil {
 			return nil, errSegmentOff
 		}
-		return s.stores.Allocator(segment.WithoutPrefetch())
+		return s.stores.Allocator(segment.WithoutPrefetch(), segment.WithIdleChecks())
 	})}
 }
 
-// Next takes n consecutive IDs of the key, 1 to [MaxRange], and returns the
-// first. That is at or above previousEnd if the key's mark is.
+// Next takes n consecutive IDs of the key, 1 to [MaxRange], and returns the first.
+// That is at or above previousEnd, the end of the caller's last range. If the
+// store knows of no such range it has lost writes, and the key is halted.
 func (r *Ranges) Next(key string, n int, previousEnd firn.ID) (firn.ID, error) {
-	first, err := r.svc.NextRange([]byte(key), n)
-	if err != nil || first >= previousEnd {
-		return first, err
+	if r.svc.keys == nil {
+		return 0, errSegmentOff
 	}
+	if err := checkCount(n, MaxRange); err != nil {
+		return 0, err
+	}
+	ctx := r.svc.Deadline()
+	held, err := r.svc.keys.Key(ctx, key)
+	// The check comes first, since a reservation could raise the mark and so hide the loss.
+	if (err == nil || errors.Is(err, firn.ErrUnknownKey)) && previousEnd > r.lastEndOf(held) {
+		err = cmp.Or(r.checkForLoss(ctx, key, previousEnd), err)
+	}
+	if err != nil {
+		return 0, err
+	}
+	first, err := held.NextRange(ctx, n)
+	if err == nil && first < previousEnd {
+		first, err = r.fromStore(ctx, key, n)
+	}
+	if err == nil {
+		r.lastEnd.Store(held, first+firn.ID(n))
+	}
+	return first, err
+}
+
+func (r *Ranges) lastEndOf(key *segment.Key) firn.ID {
+	found, _ := r.lastEnd.Load(key)
+	end, _ := found.(firn.ID)
+	return end
+}
+
+// checkForLoss returns only a halt. Whatever else is wrong shows if a range must be reserved.
+func (r *Ranges) checkForLoss(ctx context.Context, key string, previousEnd firn.ID) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if err := r.svc.stores.CheckRange(ctx, key, int64(previousEnd)); errors.Is(err, firn.ErrHalted) {
+		return err
+	}
+	return nil
+}
+
+func (r *Ranges) fromStore(ctx context.Context, key string, n int) (firn.ID, error) {
 	direct, err := r.direct()
 	if err != nil {
 		return 0, err
 	}
-	ctx := r.svc.Deadline()
 	source, err := direct.Key(ctx, key)
 	if err != nil {
 		return 0, err

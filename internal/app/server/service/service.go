@@ -7,6 +7,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -44,6 +45,8 @@ type Service struct {
 	observe   Observer
 	deadlines deadlines
 	draining  atomic.Bool
+
+	stopWatching func()
 }
 
 // Open claims the workers, and returns a Service that is ready to issue.
@@ -56,18 +59,26 @@ func Open(ctx context.Context, options Options) (_ *Service, err error) {
 		stores:     options.Stores,
 		observe:    options.Observe,
 	}
-	if cfg.Issues(config.Segment) {
-		if s.keys, err = s.stores.Allocator(); err != nil {
-			return nil, err
-		}
+	if s.stopWatching, err = s.stores.Watch(ctx); err != nil {
+		return nil, err
 	}
-	if cfg.Issues(config.Snowflake) {
-		if s.generator, err = s.stores.Lease(ctx, lease.WithAddress(options.Address)); err != nil {
-			return nil, err
-		}
+	if cfg.Issues(config.Segment) {
+		s.keys, err = s.stores.Allocator(segment.WithIdleChecks())
+	}
+	if err == nil && cfg.Issues(config.Snowflake) {
+		s.generator, err = s.stores.Lease(ctx, lease.WithAddress(options.Address))
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
+
+// Space returns the name of the ID space, or "" if the keys' table is all that the service has.
+func (s *Service) Space() string { return s.stores.SpaceName() }
+
+// Health returns what is known of the space and its mirror. It does not call the store.
+func (s *Service) Health() stores.Health { return s.stores.Health() }
 
 // Layout returns the layout of the IDs that the service issues and decodes.
 func (s *Service) Layout() snowflake.Layout {
@@ -113,6 +124,7 @@ func (s *Service) Drain() { s.draining.Store(true) }
 // Close stops issuing and releases the workers. The stores stay open.
 func (s *Service) Close() error {
 	s.Drain()
+	s.stopWatching()
 	if s.keys != nil {
 		s.keys.Close()
 	}

@@ -22,7 +22,7 @@ var order = []byte("order")
 func open(t *testing.T, only config.Kind, st store.Store, observe Observer) *Service {
 	t.Helper()
 	s, err := Open(t.Context(), Options{
-		Stores:  &stores.Set{Config: &config.Config{Namespace: "test", Only: only}, Logger: slog.New(slog.DiscardHandler), Workers: st, Keys: st},
+		Stores:  &stores.Set{Config: &config.Config{Namespace: "test", Only: only}, Logger: slog.New(slog.DiscardHandler), Main: stores.Home{Store: st}},
 		Address: "ids.example:7442",
 		Observe: observe,
 	})

@@ -39,3 +39,39 @@ func (p *progress) end() {
 		fmt.Fprintln(p.out)
 	}
 }
+
+// stages shows the progress of one stage after another.
+type stages struct {
+	out   io.Writer
+	stage string
+	shown *progress
+}
+
+// A stage with fewer records than this is over too soon to need more than its heading.
+const fewRecords = 100
+
+// report is a [records.Progress].
+func (s *stages) report(stage string, done, total int) {
+	if stage != s.stage || done == 1 {
+		s.end()
+		fmt.Fprintf(s.out, "  %s: %s\n", stage, count(total, "record"))
+		s.stage, s.shown = stage, &progress{out: s.out, total: int64(total)}
+	}
+	if total >= fewRecords {
+		s.shown.add(int64(done) - s.shown.done)
+	}
+}
+
+func (s *stages) end() {
+	if s.shown != nil {
+		s.shown.end()
+	}
+	s.stage, s.shown = "", nil
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
