@@ -24,13 +24,24 @@ func isLost(err error) bool {
 // A holding is a worker of ours, with its record as of our last acknowledged write.
 type holding struct {
 	record
-	releasing bool
+	releasing  bool
+	releasedMs int64 // the ceiling that the release writes
 }
 
-// owns reports whether seen is still our record. A mirror shows no owner while its
+// owns reports whether seen is still our record. A mirror drops the owner where its
 // stores disagree, and then our own ceiling proves that nobody has claimed since.
+// It proves nothing once we may have lowered it, by a release.
 func (h *holding) owns(seen record) bool {
-	return !seen.aside && (seen.owner == h.owner || seen.owner == "" && seen.ceilingMs == h.ceilingMs)
+	disputed := seen.owner == "" && seen.floorMs == h.floorMs && !h.releasing
+	return !seen.aside && (seen.owner == h.owner || disputed && seen.ceilingMs == h.ceilingMs)
+}
+
+// reservedMs returns the time below which no later holder may issue.
+func (h *holding) reservedMs() int64 {
+	if h.releasing {
+		return h.releasedMs
+	}
+	return h.ceilingMs
 }
 
 // grant lets the engine use what the store has acknowledged, in whole ticks.
@@ -100,10 +111,10 @@ func (k *keeper) mirrored() bool { return k.Member.Status().Space.ViaMirror() }
 
 // reportRollback tells the other processes if cause shows lost writes that no recovery has covered yet.
 func (k *keeper) reportRollback(ctx context.Context, h *holding, cause error) (reported bool) {
-	if !errors.Is(cause, errRolledBack) || k.mirrored() {
+	if !errors.Is(cause, errRolledBack) {
 		return false
 	}
-	if s, err := k.Member.Enter(ctx, 0); err == nil && s.RecoveredMs() >= h.ceilingMs {
+	if s, err := k.Member.Enter(ctx, 0); k.mirrored() || err == nil && s.RecoveredMs() >= h.ceilingMs {
 		return false
 	}
 	k.Member.Report(ctx, fmt.Sprintf("the record of worker %d has gone back", h.worker))
@@ -112,12 +123,9 @@ func (k *keeper) reportRollback(ctx context.Context, h *holding, cause error) (r
 
 // release gives a worker back. It is the only write that lowers a mark, so issuing stops first.
 func (k *keeper) release(ctx context.Context, h *holding) error {
-	h.releasing = true
 	unopenedMs := k.shape.StartMs(k.drop(h))
-	err := k.rewrite(ctx, h, func(r *record) {
-		r.ceilingMs = max(h.floorMs, min(r.ceilingMs, unopenedMs))
-		r.owner, r.address = "", ""
-	})
+	h.releasing, h.releasedMs = true, max(h.floorMs, min(h.ceilingMs, unopenedMs))
+	err := k.rewrite(ctx, h, func(r *record) { r.ceilingMs, r.owner, r.address = h.releasedMs, "", "" })
 	k.reportRollback(ctx, h, err)
 	if err != nil && !errors.Is(err, errOtherOwner) && !errors.Is(err, errDisowned) {
 		return fmt.Errorf("worker %d stays blocked until %s: %w", h.worker, formatMs(h.ceilingMs), err)
@@ -146,13 +154,16 @@ func (k *keeper) rewrite(ctx context.Context, h *holding, change func(*record)) 
 			return err
 		}
 		next := h.record
-		// A record that is behind is a stale read or a rollback; a write over our own version tells which.
-		if behind = seen.version < h.version; !behind {
-			if err := k.checkStillOurs(h, seen); err != nil {
+		switch behind = k.isBehind(h, seen); {
+		case !behind:
+			if err := h.checkStillOurs(seen); err != nil {
 				return err
 			}
-			next.version, next.ceilingMs = seen.version, max(seen.ceilingMs, h.ceilingMs)
+			next.version, next.ceilingMs = seen.version, seen.ceilingMs
+		case seen.version >= h.version:
+			return store.ErrConflict // our own version may be another owner's by now, so just read again
 		}
+		// A record that is behind is a stale read or a rollback; a write over our own version tells which.
 		change(&next)
 		if next, err = k.writeWorker(ctx, next); err == nil {
 			h.record = next
@@ -165,11 +176,20 @@ func (k *keeper) rewrite(ctx context.Context, h *holding, change func(*record)) 
 	return err
 }
 
-// checkStillOurs judges a record that is not older than our last acknowledged write.
-func (k *keeper) checkStillOurs(h *holding, seen record) error {
+// isBehind reports whether seen is older than our last acknowledged write.
+// A mirror's version says nothing of that: it changes when either store goes back.
+func (k *keeper) isBehind(h *holding, seen record) bool {
+	if k.mirrored() {
+		return seen.ceilingMs < h.reservedMs()
+	}
+	return seen.version < h.version
+}
+
+// checkStillOurs judges a record that is not behind.
+func (h *holding) checkStillOurs(seen record) error {
 	var err error
 	switch {
-	case h.owns(seen) && (seen.ceilingMs >= h.ceilingMs || k.mirrored()):
+	case h.owns(seen) && seen.ceilingMs >= h.ceilingMs:
 		return nil
 	case h.owns(seen):
 		return errRolledBack
@@ -178,9 +198,9 @@ func (k *keeper) checkStillOurs(h *holding, seen record) error {
 	default:
 		err = fmt.Errorf("%w: %q", errOtherOwner, seen.holder)
 	}
-	// Whoever came after us in a store that kept our write started at our ceiling, or above it.
+	// Whoever came after us in a store that kept our writes started where we end, or above that.
 	ourRelease := h.releasing && seen.owner == "" && seen.floorMs == h.floorMs
-	if min(seen.ceilingMs, seen.floorMs) < h.ceilingMs && !ourRelease {
+	if seen.ceilingMs < h.reservedMs() || seen.floorMs < h.reservedMs() && !ourRelease {
 		err = fmt.Errorf("%w, and %w", errRolledBack, err)
 	}
 	return err

@@ -141,10 +141,13 @@ func (h *holder) alarm(attrs map[string]slog.Value) {
 			}
 		}
 	}
-	if strings.Contains(attrs["cause"].String(), "lost writes") {
-		h.note("lease: alarm, record is behind", worker.Int64())
-	} else {
+	switch cause := attrs["cause"].String(); {
+	case strings.Contains(cause, "took it over"):
 		h.note("lease: alarm, record has another owner", worker.Int64())
+	case strings.Contains(cause, "no longer names"):
+		h.note("lease: alarm, record has no owner", worker.Int64())
+	default:
+		h.note("lease: alarm, record is behind", worker.Int64())
 	}
 }
 
@@ -259,6 +262,6 @@ func (g guard) Admit(_ context.Context, worker int64) (bool, error) {
 	if worker != g.holder.cluster.barred.Load() {
 		return true, nil
 	}
-	g.holder.yield() // the refusal stops the worker, which must not race with the call that woke the keeper
+	g.holder.yield("guard") // the refusal stops the worker, which must not race with the call that woke the keeper
 	return false, nil
 }

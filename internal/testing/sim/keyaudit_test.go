@@ -7,7 +7,10 @@ import (
 	"github.com/firn/firn/internal/names"
 )
 
-var keyPrefix = names.Keys(names.DefaultNamespace)
+var (
+	keyPrefix = names.Keys(names.DefaultNamespace)
+	spaceName = names.Space(names.DefaultNamespace)
+)
 
 // byOperator is in the context of a create or an advance, whose writes grant nothing.
 type byOperator struct{}
@@ -61,6 +64,12 @@ func (a *keyAudit) sent(c *call) {
 func (a *keyAudit) applied(c *call, old revision) {
 	w, p, key, mark := a.world, c.process, strings.TrimPrefix(c.record.Name, keyPrefix), c.record.Mark
 	c.replaced = old
+	if c.record.Name == spaceName {
+		if c.record.Attrs["lost"] != "" && !a.rolledBack {
+			w.fail("p%d announced a loss without cause: %s", p.id, c.record.Attrs["lost"])
+		}
+		return
+	}
 	switch granted := a.account(p, key).grantedUpTo(); {
 	case mark < old.Mark:
 		w.fail("p%d lowered the mark of %q from %d to %d", p.id, key, old.Mark, mark)
@@ -82,7 +91,7 @@ func (a *keyAudit) applied(c *call, old revision) {
 }
 
 func (a *keyAudit) acknowledged(c *call) {
-	if c.ctx.Value(byOperator{}) != nil || c.record.Mark == c.replaced.Mark {
+	if c.record.Name == spaceName || c.ctx.Value(byOperator{}) != nil || c.record.Mark == c.replaced.Mark {
 		return
 	}
 	own := a.account(c.process, strings.TrimPrefix(c.record.Name, keyPrefix))

@@ -92,11 +92,13 @@ func (c conn) do(ctx context.Context, kind string, rec store.Record) (call, erro
 	}
 	p := c.process
 	request := &call{process: p, ctx: ctx, kind: kind, record: rec, answer: make(chan error, 1)}
+	task, _ := ctx.Value(taskName{}).(string)
+	label := rec.Name + " " + task
 	deadline, ok := ctx.Deadline() // also tells apart the calls that one Close cancels together
 	if !ok {
 		p.post("no deadline", 0, func() { p.world.fail("p%d calls the store without a deadline", p.id) })
 	}
-	p.post(rec.Name, deadline.UnixNano(), func() { c.db.send(request) })
+	p.post(label, deadline.UnixNano(), func() { c.db.send(request) })
 	for expired := ctx.Done(); ; expired = nil {
 		select {
 		case err := <-request.answer:
@@ -105,7 +107,7 @@ func (c conn) do(ctx context.Context, kind string, rec store.Record) (call, erro
 			}
 			return *request, nil
 		case <-expired:
-			p.post(rec.Name, deadline.UnixNano(), func() { c.db.reply(request, c.db.latency(), ctx.Err()) })
+			p.post(label, deadline.UnixNano(), func() { c.db.reply(request, c.db.latency(), ctx.Err()) })
 		case <-p.life.Done():
 			return call{}, errNetwork
 		}

@@ -78,9 +78,9 @@ func (p *process) spawn(work func() error, then func(error)) {
 }
 
 // yield blocks the calling goroutine until the scheduler comes round to it.
-func (p *process) yield() {
+func (p *process) yield(label string) {
 	resume := make(chan struct{})
-	p.post("yield", 0, func() { p.after(0, func() { close(resume) }) })
+	p.post("yield "+label, 0, func() { p.after(0, func() { close(resume) }) })
 	select {
 	case <-resume:
 	case <-p.life.Done():

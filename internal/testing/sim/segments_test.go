@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/ledger"
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/segment"
 )
 
@@ -35,6 +38,7 @@ type member struct {
 	*process
 	fleet     *fleet
 	allocator *segment.Allocator
+	space     *space.Member
 	calls     int // under way
 	closing   bool
 }
@@ -50,12 +54,16 @@ func newFleet(w *world, keys ...string) *fleet {
 
 func (f *fleet) newMember() *member {
 	m := &member{process: f.world.newProcess(), fleet: f}
-	options := []segment.Option{segment.WithLogger(m.logger(func(map[string]slog.Value) { m.note("segment: alarm") }))}
+	st, logger := conn{f.db, m.process}, m.logger(func(map[string]slog.Value) { m.note("segment: alarm") })
+	m.space = space.NewMember(st, names.DefaultNamespace, "", logger)
+	options := []segment.Option{
+		segment.WithLogger(logger), ledger.As(m.space), ledger.Use(inTurn{ledger.InStore(st, names.DefaultNamespace, m.space), m.process}),
+	}
 	if f.world.oneIn(5) {
 		m.note("setup: no prefetch")
 		options = append(options, segment.WithoutPrefetch())
 	}
-	allocator, err := segment.New(conn{f.db, m.process}, options...)
+	allocator, err := segment.New(st, options...)
 	if err != nil {
 		panic(err)
 	}
@@ -90,7 +98,7 @@ func (m *member) draw(key string, n int) {
 		if err != nil {
 			return err
 		}
-		m.yield() // so that nothing else of this process runs beside the call
+		m.yield("call") // so that nothing else of this process runs beside the call
 		spans, err = take(m.life, source, n, consecutive)
 		return err
 	}, func(err error) {

@@ -1,0 +1,34 @@
+package sim
+
+import (
+	"context"
+
+	"github.com/firn/firn/internal/ledger"
+)
+
+// taskName is in the context of a store call that may be sent at the same instant as another for the same record.
+type taskName struct{}
+
+// inTurn is a real ledger whose callers take turns. An allocator starts
+// reservations and checks at the same instant, and they would race for the space's record.
+type inTurn struct {
+	ledger.Ledger
+	process *process
+}
+
+func (l inTurn) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
+	ctx, end := l.begin(ctx, "reserve "+req.Key)
+	defer end()
+	return l.Ledger.Reserve(ctx, req)
+}
+
+func (l inTurn) Check(ctx context.Context, req ledger.Request) (bool, error) {
+	ctx, end := l.begin(ctx, "check "+req.Key)
+	defer end()
+	return l.Ledger.Check(ctx, req)
+}
+
+func (l inTurn) begin(ctx context.Context, task string) (_ context.Context, end func()) {
+	l.process.yield(task)
+	return context.WithValue(ctx, taskName{}, task), func() { l.process.yield(task) }
+}
