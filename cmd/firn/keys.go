@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -83,6 +84,7 @@ func newKeysCreateCommand() *cobra.Command {
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "Created key %q. Its first ID is %d.\n", args[0], start)
+		warnOfLargeIDs(cmd.ErrOrStderr(), int64(start))
 		if args[0] != strings.TrimSpace(args[0]) {
 			fmt.Fprintln(cmd.ErrOrStderr(), "The space at its start or end is part of the key: callers must send it too.")
 		}
@@ -111,8 +113,17 @@ that they already hold. After a store has lost writes, use 'firn store recover'.
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "Advanced key %q to %d. Unless it was halted, running servers first use up the ranges that they hold.\n", args[0], to)
+		warnOfLargeIDs(cmd.ErrOrStderr(), int64(to))
 		return nil
 	})
+}
+
+// warnOfLargeIDs also speaks up for a key that is within a trillion IDs of the limit.
+func warnOfLargeIDs(messages io.Writer, mark int64) {
+	if mark > 1<<53-1e12 {
+		fmt.Fprintln(messages, "WARNING: JavaScript rounds numbers above 2^53, and so do ioredis and node-redis in INCR replies. "+
+			"Such callers must read this key's IDs as strings, or they will see one ID twice.")
+	}
 }
 
 type keyRow struct {

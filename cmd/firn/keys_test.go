@@ -25,7 +25,8 @@ func TestKeys(t *testing.T) {
 	says(t, "keys advance order", 2, `"to"`)
 	says(t, "keys advance order --to 2", 2, "4")
 	says(t, "keys advance absent --to 2", 1, "absent")
-	prints(t, "keys advance order --to 9007199254740993", "")
+	says(t, "keys create large --namespace large --start 9007199254740993", 0, "2^53")
+	says(t, "keys advance order --to 9007199254740993", 0, "2^53")
 	says(t, "keys list --json", 0, `{"key":"order","mark":"9007199254740993","step":1000,"halted":false}`+"\n")
 	prints(t, "keys list --json --namespace other", "")
 }
