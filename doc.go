@@ -8,7 +8,8 @@
 //   - segment: a counter per business key.
 //   - client: IDs from Firn servers.
 //
-// Uniqueness rests on three assumptions. The store never loses an acknowledged
-// write. A running process is never cloned with its memory. All generators of
-// one ID space share one store and namespace, or have disjoint worker ranges.
+// Uniqueness rests on three assumptions. The store, or else its mirror (see
+// store.Mirror), keeps each write that it acknowledged. A running process is never
+// cloned with its memory. All generators of one ID space share one store and
+// namespace, or have disjoint worker ranges.
 package firn
