@@ -163,7 +163,11 @@ func (n *namespace) readWorker(ctx context.Context, worker int64) (record, error
 // writeWorker writes r over the version that it names, and returns it as the store now has it.
 func (n *namespace) writeWorker(ctx context.Context, r record) (record, error) {
 	var err error
+	isNew := r.version == 0
 	r.version, err = n.put(ctx, store.Record{Name: n.workerName(r.worker), Mark: r.ceilingMs, Version: r.version, Attrs: r.attrs()})
+	if err == nil && isNew && n.layout.Workers() > stored.MaxUnusedFences {
+		_, _, err = n.storedLayout(ctx) // a move fences the layout first, and may have ended without seeing this record
+	}
 	return r, err
 }
 

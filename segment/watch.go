@@ -235,8 +235,13 @@ func (k *Key) check(ctx context.Context) (answered bool) {
 }
 
 // report passes a loss that this key has just found on to every other key and process.
+// So it does with any halt that the space does not show, since whoever wrote it may not have heard back.
 func (k *Key) report(ctx context.Context, err error) {
-	if member := k.alloc.member; member != nil && errors.Is(err, ledger.ErrLost) {
+	member := k.alloc.member
+	if member == nil || !errors.Is(err, firn.ErrHalted) {
+		return
+	}
+	if errors.Is(err, ledger.ErrLost) || member.Status().Loss.Cause == "" {
 		member.Report(ctx, fmt.Sprintf("a range of key %q is missing", k.name))
 	}
 }

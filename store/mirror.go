@@ -61,8 +61,7 @@ type mirror struct {
 	tokens   tokens
 	pairings pairings
 
-	distinct atomic.Bool  // both stores have acknowledged one write, which a single store cannot
-	echoes   atomic.Int64 // writes to the first store that showed in the second
+	distinct atomic.Bool // both stores have acknowledged one write, which a single store cannot
 }
 
 // copies holds what each store has of one record.
@@ -218,7 +217,9 @@ func (m *mirror) Put(ctx context.Context, rec Record) (int64, error) {
 		}
 		return 0, fmt.Errorf("%w: %w", stored.ErrHalfWritten, inStore(side, err))
 	}
-	m.distinct.Store(true)
+	if !slices.Contains(at[:], unwritten) {
+		m.distinct.Store(true)
+	}
 	if kind == names.SpaceKind {
 		m.pairings.note(namespace, rec.Attrs[stored.Pair])
 	}
@@ -254,15 +255,17 @@ func getIfPresent(ctx context.Context, st Store, name string) ([]Record, error) 
 	return []Record{rec}, err
 }
 
-// A driver that repeats a write also gives an echo, so one alone proves nothing.
-const echoesOfOneStore = 3
-
 // isOneStore is asked when the second store refuses what the first has just stored as rec.
+// It may have rec because a driver repeated our write, so rec is written again to the first store alone.
 func (m *mirror) isOneStore(ctx context.Context, rec Record) bool {
-	if m.distinct.Load() {
+	inSecond := func() bool {
+		seen, err := m.stores[1].Get(ctx, rec.Name)
+		return err == nil && seen.Version == rec.Version && stored.SameContent(stored.Record(seen), stored.Record(rec))
+	}
+	if m.distinct.Load() || !inSecond() {
 		return false
 	}
-	seen, err := m.stores[1].Get(ctx, rec.Name)
-	echoed := err == nil && seen.Version == rec.Version && stored.SameContent(stored.Record(seen), stored.Record(rec))
-	return echoed && m.echoes.Add(1) >= echoesOfOneStore
+	var err error
+	rec.Version, err = m.stores[0].Put(ctx, rec)
+	return err == nil && inSecond()
 }

@@ -76,6 +76,8 @@ func (m *mirror) readSpace(ctx context.Context, namespace string) (both copies, 
 		switch {
 		case err != nil:
 			p.inDoubt = p.pair != "" && !p.alone
+		case p.leaving && p.pair == now.pair && !now.leaving && !now.alone:
+			p.inDoubt = false // this read is older than the fence that another has met
 		case p.alone == was.alone && (p.pair == was.pair || now.alone): // or else a later read has overtaken this one
 			*p = now
 		}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firn/firn"
 	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/space"
@@ -92,7 +93,14 @@ func (l *storeLedger) Create(ctx context.Context, key string, start, step int64)
 	if errors.Is(err, store.ErrConflict) {
 		return Exists(key)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	// A move fences the space first, and may have ended without seeing this key.
+	if _, err := l.member.Enter(ctx, 0); errors.Is(err, firn.ErrMismatch) {
+		return err
+	}
+	return nil
 }
 
 func (l *storeLedger) Advance(ctx context.Context, key string, to int64) error {
@@ -213,6 +221,8 @@ func (l *storeLedger) updateUnlessLost(ctx context.Context, req Request, change 
 	})
 	highest := max(entry.HighestMark, req.Granted)
 	switch {
+	case err != nil && !errors.Is(err, errNoWrite) && l.member.Status().Space.ViaMirror():
+		// A stale read can leave a halt in one store, which counts for nothing until both have taken it.
 	case entry.Halted: // a noted halt holds even if the store now refuses writes
 		return Halted(req.Key, highest)
 	case lost && err == nil:

@@ -81,12 +81,10 @@ func (m *Member) refuse(s Space) error {
 // reserve in it. The first call that succeeds joins the space: it names one that
 // has no name, and marks it as mirrored if the store is a mirror.
 func (m *Member) Enter(ctx context.Context, maxAge time.Duration) (Space, error) {
-	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
-	case <-ctx.Done():
-		return Space{}, explain("read the space's record", ctx.Err())
+	if err := m.takeTurn(ctx); err != nil {
+		return Space{}, err
 	}
+	defer m.endTurn()
 	m.mu.Lock()
 	joined, fresh := m.last.Exists(), time.Since(m.readAt) < maxAge && m.unsent.Cause == ""
 	m.mu.Unlock()
@@ -105,6 +103,17 @@ func (m *Member) Enter(ctx context.Context, maxAge time.Duration) (Space, error)
 	defer m.mu.Unlock()
 	return m.last, m.refusal
 }
+
+func (m *Member) takeTurn(ctx context.Context) error {
+	select {
+	case m.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return explain("read the space's record", ctx.Err())
+	}
+}
+
+func (m *Member) endTurn() { <-m.turn }
 
 func (m *Member) join(ctx context.Context) error {
 	s, err := m.Look(ctx)
@@ -169,8 +178,10 @@ func (s Space) setOnce(attr, value string) (set bool) {
 
 // Set gives the attributes new values, in a space that this process has entered.
 func (m *Member) Set(ctx context.Context, attrs map[string]string) error {
-	m.turn <- struct{}{}
-	defer func() { <-m.turn }()
+	if err := m.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer m.endTurn()
 	s, err := m.update(ctx, func(s Space) bool {
 		maps.Copy(s.Attrs, attrs)
 		return s.Exists()

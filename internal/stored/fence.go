@@ -20,6 +20,9 @@ const (
 	wasPrefix = "was."     // before each attribute that the record had
 )
 
+// MaxUnusedFences is the most workers that a layout may have for a move to fence the numbers that were never used.
+const MaxUnusedFences = 4096
+
 // Fenced reports whether r is a fence.
 func (r Record) Fenced() bool { return r.Attrs[MovedTo] != "" }
 

@@ -19,11 +19,19 @@ func Merge(a, b Record) (Record, error) {
 	}
 	merged := high.Clone()
 	namespace, kind := names.Split(high.Name)
-	if !low.Exists() {
-		if kind == names.SpaceKind && merged.Attrs[Synced] != "" {
+	switch {
+	case kind == names.KeyKind && !SameContent(a, b):
+		// The higher copy may be a half-done write that never saw the latest grant, so its list proves nothing.
+		delete(merged.Attrs, Grants)
+		merged.Attrs[Since] = strconv.FormatInt(merged.Mark, 10)
+	case kind == names.SpaceKind && !low.Exists():
+		delete(merged.Attrs, Syncing)
+		if merged.Attrs[Synced] != "" {
 			merged.Attrs[Synced] = Outdated
 		}
-		low = high // an absent record has no say
+	}
+	if !low.Exists() {
+		return merged, nil // an absent record has no say
 	}
 	switch kind {
 	case names.MetaKind:
@@ -39,7 +47,7 @@ func Merge(a, b Record) (Record, error) {
 	case names.WorkerKind:
 		mergeWorker(merged, low)
 	case names.KeyKind:
-		mergeKey(merged, low)
+		mergeHalts(merged, low)
 	}
 	return merged, nil
 }
@@ -55,17 +63,12 @@ func mergeWorker(merged, low Record) {
 	}
 }
 
-func mergeKey(merged, low Record) {
-	// A halt on the lower copy has been lifted since, or came from a stale read.
+// mergeHalts takes the lower copy's halt only on a tie. Otherwise it has been lifted since, or came from a stale read.
+func mergeHalts(merged, low Record) {
 	if noted, halted := low.Attrs[Halted]; halted && low.Mark == merged.Mark {
 		if _, also := merged.Attrs[Halted]; !also || low.Number(Halted) > merged.Number(Halted) {
 			merged.Attrs[Halted] = noted
 		}
-	}
-	// The higher copy may be a half-done write that never saw the latest grant, so its list proves nothing.
-	if _, listed := merged.Attrs[Grants]; listed || merged.Mark != low.Mark {
-		delete(merged.Attrs, Grants)
-		merged.Attrs[Since] = strconv.FormatInt(merged.Mark, 10)
 	}
 }
 

@@ -74,6 +74,7 @@ const (
 	Pair     = "mirror" // present while the space is mirrored; names the pair of stores
 	Synced   = "synced" // True once both stores have been brought up to date; Outdated if one has been empty since
 	Outdated = "outdated"
+	Syncing  = "syncing"  // names the sync under way; an emptied store removes it
 	Follows  = "follows"  // the pair or the move after which this store went on alone
 	Arriving = "arriving" // names the move that is still copying into this store
 

@@ -19,13 +19,8 @@ import (
 	"github.com/firn/firn/snowflake"
 )
 
-const (
-	// In a layout with no more workers than this, the numbers that were never used are fenced too.
-	maxUnusedFences = 4096
-
-	// maxListings ends the chase of an older release that keeps creating keys.
-	maxListings = 10
-)
+// maxListings ends the chase of an older release that keeps creating keys.
+const maxListings = 10
 
 // A handover is that of one namespace.
 type handover struct {
@@ -72,7 +67,7 @@ func (h handover) unfenced(all []stored.Record) (open []string) {
 			open = append(open, rec.Name)
 		}
 		if rec.Name == h.metaName() {
-			if layout, err := snowflake.ParseLayout(rec.Unfenced().Attrs[stored.Layout]); err == nil && layout.Workers() <= maxUnusedFences {
+			if layout, err := snowflake.ParseLayout(rec.Unfenced().Attrs[stored.Layout]); err == nil && layout.Workers() <= stored.MaxUnusedFences {
 				workers = layout.Workers()
 			}
 		}
@@ -165,7 +160,7 @@ func (h handover) open(ctx context.Context, old stored.Record) error {
 		if err != nil {
 			return false, err
 		}
-		for _, attr := range []string{stored.Arriving, stored.Pair, stored.Synced} {
+		for _, attr := range []string{stored.Arriving, stored.Pair, stored.Synced, stored.Syncing} {
 			delete(merged.Attrs, attr)
 		}
 		merged.Attrs[stored.Follows] = h.id

@@ -62,12 +62,9 @@ func (c copies) behind() int {
 // Sync brings every record of a mirrored namespace up to date in both stores.
 // It is safe beside running servers, since it writes through the mirror.
 func (p Pair) Sync(ctx context.Context, namespace string, progress records.Progress) (Result, error) {
-	s, err := space.Read(ctx, p, namespace)
+	s, err := p.beginSync(ctx, namespace)
 	if err != nil {
 		return Result{}, err
-	}
-	if !s.ViaMirror() || !s.Mirrored() {
-		return Result{}, fmt.Errorf("%w: namespace %q is not mirrored", firn.ErrMismatch, namespace)
 	}
 	all, err := p.list(ctx, namespace)
 	if err != nil {
@@ -97,14 +94,37 @@ func (p Pair) Sync(ctx context.Context, namespace string, progress records.Progr
 	if err != nil {
 		return result, err
 	}
-	_, err = space.Update(ctx, p, namespace, func(now space.Space) error {
-		if now.Synced() || !now.ViaMirror() || now.Attrs[stored.Pair] != s.Attrs[stored.Pair] {
+	return result, p.endSync(ctx, namespace, s)
+}
+
+// beginSync leaves a name in the space's record, or shares that of another sync.
+// A store that is emptied from now on takes the name with it.
+func (p Pair) beginSync(ctx context.Context, namespace string) (space.Space, error) {
+	return space.Update(ctx, p, namespace, func(s space.Space) error {
+		switch {
+		case !s.ViaMirror() || !s.Mirrored():
+			return fmt.Errorf("%w: namespace %q is not mirrored", firn.ErrMismatch, namespace)
+		case s.Synced() || s.Attrs[stored.Syncing] != "":
 			return space.ErrUnchanged
 		}
-		now.Attrs[stored.Synced] = stored.True
+		s.Attrs[stored.Syncing] = space.NewName()
 		return nil
 	})
-	return result, err
+}
+
+func (p Pair) endSync(ctx context.Context, namespace string, began space.Space) error {
+	_, err := space.Update(ctx, p, namespace, func(s space.Space) error {
+		switch name := s.Attrs[stored.Syncing]; {
+		case s.Synced() || !s.ViaMirror() || s.Attrs[stored.Pair] != began.Attrs[stored.Pair]:
+			return space.ErrUnchanged
+		case name == "" || name != began.Attrs[stored.Syncing]:
+			return fmt.Errorf("%w: one store of the mirror was emptied during the sync; run it again", firn.ErrUnavailable)
+		}
+		delete(s.Attrs, stored.Syncing)
+		s.Attrs[stored.Synced] = stored.True
+		return nil
+	})
+	return err
 }
 
 // list refuses fences: an unmirroring is then under way, and does its own copying.

@@ -60,7 +60,7 @@ func (c *cluster) start(r *role) {
 	}
 	var generator *lease.Generator
 	h.spawn(func() (err error) {
-		if generator, err = lease.New(h.life, c.connect(h.process), options...); err == nil {
+		if generator, err = lease.New(h.life, c.site.connect(h.process), options...); err == nil {
 			context.AfterFunc(h.life, func() { _ = generator.Close() }) // only to end its goroutine
 		}
 		return err
@@ -79,6 +79,8 @@ func (c *cluster) start(r *role) {
 
 func (h *holder) refused(err error) {
 	switch {
+	case h.cluster.site.onlyLosses && h.brokenCalls == 0:
+		h.world.fail("p%d cannot start, with a loss as the only fault: %v", h.id, err)
 	case errors.Is(err, firn.ErrWorkerTaken) && h.role.pinned:
 		h.note("lease: start refused, pinned number taken")
 	case errors.Is(err, firn.ErrWorkerTaken):
@@ -132,7 +134,7 @@ func (h *holder) alarm(attrs map[string]slog.Value) {
 	}
 	h.after(0, h.draw)
 	c := h.cluster
-	now := c.db.latest(fmt.Sprint(workerPrefix, worker.Int64()))
+	now := c.site.latest(fmt.Sprint(workerPrefix, worker.Int64()))
 	for _, t := range h.tenures {
 		if t.worker == worker.Int64() && !t.lost {
 			t.lost = true // it knows that the record is not its own, which ends its right to the worker
@@ -200,7 +202,7 @@ func (h *holder) returned(from start, ids []firn.ID, err error) {
 	switch {
 	case err == nil:
 		h.cluster.audit.issued(h, from, ids)
-	case errors.Is(err, firn.ErrUnavailable):
+	case errors.Is(err, firn.ErrUnavailable) && !h.cluster.site.onlyLosses:
 		h.note("lease: call refused at the ceiling")
 	case errors.Is(err, context.Canceled):
 		h.note("engine: call would wait for a tick")
@@ -214,7 +216,7 @@ func (h *holder) returned(from start, ids []firn.ID, err error) {
 // drawSoon sometimes draws while a write is under way, or just after its answer.
 func (h *holder) drawSoon() {
 	if h.closing || h.world.oneIn(4) {
-		h.after(h.cluster.db.latency(), h.draw)
+		h.after(h.world.latency(), h.draw)
 	}
 }
 

@@ -39,6 +39,8 @@ type leaseAudit struct {
 	ids      map[firn.ID]struct{}
 	ticks    map[workerTick]*holder
 
+	asides, used map[int64]bool // workers
+
 	// mayRepeat is for a newcomer to a store that lost writes, which no rule can keep off a number in use.
 	mayRepeat  bool
 	restoredAt time.Duration
@@ -77,6 +79,7 @@ func (a *leaseAudit) sent(c *call) {
 func (a *leaseAudit) applied(c *call, old revision) {
 	worker, ok := workerOf(c)
 	if !ok {
+		a.checkAnnouncement(c)
 		return
 	}
 	p, mark, token := c.process, c.record.Mark, c.record.Attrs["owner"]
@@ -111,6 +114,19 @@ func (a *leaseAudit) applied(c *call, old revision) {
 		a.tenures[token].hidden = true
 	default:
 		a.world.fail("p%d wrote its old token over another's record of worker %d", p.id, worker)
+	}
+}
+
+// checkAnnouncement allows for stale reads: a holder must not write to a record that looks rolled back, so cannot confirm it.
+func (a *leaseAudit) checkAnnouncement(c *call) {
+	switch cause := c.record.Attrs["lost"]; {
+	case cause == "":
+	case a.restoredAt > 0:
+		c.process.note("lease: loss announced")
+	case c.process.staleReads > 0:
+		c.process.note("lease: stale reads taken for a loss")
+	default:
+		a.world.fail("p%d announced a loss without cause: %s", c.process.id, cause)
 	}
 }
 
@@ -177,6 +193,27 @@ func (a *leaseAudit) acknowledged(c *call) {
 	h.drawAtCeiling(t)
 }
 
+// grantedByBoth is acknowledged for a mirror, whose stores need not agree on who held the worker before.
+func (a *leaseAudit) grantedByBoth(c *call, lowerMark int64) {
+	worker, ok := workerOf(c)
+	if token := c.record.Attrs["owner"]; ok && token != "" && a.holders[c.process] != nil {
+		if a.tenures[token] == nil {
+			a.tenures[token] = &tenure{holder: a.holders[c.process], worker: worker, floor: lowerMark}
+			c.process.note("lease: claim", worker, c.record.Mark)
+		} else {
+			c.process.note("lease: renewal", worker, c.record.Mark)
+		}
+		a.acknowledged(c)
+	}
+}
+
+func (a *leaseAudit) setAside(p *process, worker int64) {
+	p.note("lease: set aside for good", worker)
+	if a.asides[worker] = true; a.used[worker] {
+		a.world.fail("p%d set worker %d aside, which has issued IDs", p.id, worker)
+	}
+}
+
 // A start is what a holder had when a call for IDs began.
 type start struct {
 	highest firn.ID
@@ -222,7 +259,10 @@ func (a *leaseAudit) usedTick(h *holder, from start, at workerTick) {
 	if other := a.ticks[at]; other != nil && other != h && !a.mayRepeat {
 		a.world.fail("p%d and p%d both used worker %d in the tick at %d", other.id, h.id, at.worker, at.timeMs)
 	}
-	a.ticks[at] = h
+	if a.asides[at.worker] {
+		a.world.fail("p%d used worker %d, which was set aside", h.id, at.worker)
+	}
+	a.ticks[at], a.used[at.worker] = h, true
 	end := at.timeMs + a.layout.Tick().Milliseconds()
 	for _, t := range h.tenures {
 		if t.worker != at.worker || at.timeMs < t.floor || end > t.ceiling || slices.Contains(from.lost, t) {

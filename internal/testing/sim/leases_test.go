@@ -3,13 +3,13 @@ package sim
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync/atomic"
 	"time"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/lease"
 	"github.com/firn/firn/snowflake"
-	"github.com/firn/firn/store"
 )
 
 const (
@@ -48,7 +48,7 @@ var leaseFaults = scenario{name: "leases", run: runLeaseFaults, mustHit: append(
 // numbers for the residents; visitors join them while the faults last.
 type cluster struct {
 	world     *world
-	db        *database
+	site      *site
 	audit     *leaseAudit
 	residents []*role
 	roles     []*role // residents and visitors
@@ -57,18 +57,25 @@ type cluster struct {
 	barred    atomic.Int64
 }
 
-func newCluster(w *world) *cluster {
-	c := &cluster{world: w, audit: &leaseAudit{
-		world: w, layout: randomLayout(w), hasClock: w.oneIn(2),
+func newEmptyCluster(s *site) *cluster {
+	w := s.world
+	s.hasClock = w.oneIn(2)
+	c := &cluster{world: w, site: s, audit: &leaseAudit{
+		world: w, layout: randomLayout(w), hasClock: s.hasClock, asides: map[int64]bool{}, used: map[int64]bool{},
 		holders: map[*process]*holder{}, tenures: map[string]*tenure{}, ids: map[firn.ID]struct{}{}, ticks: map[workerTick]*holder{},
 	}}
-	c.db = newDatabase(w, c.audit)
+	s.auditWith(c.audit)
 	c.barred.Store(noWorker)
 	if c.audit.hasClock {
 		w.note(nil, "setup: store with a clock")
 	} else {
 		w.note(nil, "setup: store without a clock")
 	}
+	return c
+}
+
+func newCluster(s *site) *cluster {
+	w, c := s.world, newEmptyCluster(s)
 	for range pick(w, 1, 2, 2, 3, 4) {
 		c.leasable += int64(c.addRole(pick(w, 1, 1, 1, 2, 3), noWorker).width)
 	}
@@ -113,13 +120,6 @@ func (c *cluster) addRole(width int, pin int64) *role {
 	return r
 }
 
-func (c *cluster) connect(p *process) store.Store {
-	if c.audit.hasClock {
-		return clockConn{conn{c.db, p}}
-	}
-	return conn{c.db, p}
-}
-
 // load keeps asking random generators for IDs.
 func (c *cluster) load(meanGap time.Duration) {
 	c.world.repeat(meanGap, func() bool {
@@ -132,7 +132,20 @@ func (c *cluster) load(meanGap time.Duration) {
 }
 
 func runLeaseFaults(w *world) {
-	c := newCluster(w)
+	c := newCluster(oneStore(w))
+	c.addVisitors()
+	// A long run has as many faults, but lets windows grow to minutes.
+	second := time.Second
+	if w.oneIn(100) {
+		w.note(nil, "setup: long run")
+		second *= 15
+	}
+	c.runWithFaults(w.between(10*second, 30*second), second)
+	c.awaitRecovery()
+}
+
+func (c *cluster) addVisitors() {
+	w := c.world
 	for range pick(w, 0, 1, 1, 2) {
 		pin := pick[int64](w, noWorker, noWorker, residentPin)
 		if c.spare > 0 && w.oneIn(3) {
@@ -140,21 +153,18 @@ func runLeaseFaults(w *world) {
 		}
 		c.addRole(1, pin)
 	}
-	for _, r := range c.roles {
-		c.spoilClock(r.host)
-	}
 	if c.spare > 0 && w.oneIn(2) {
 		w.after(w.between(0, pick(w, time.Millisecond, 5*time.Second)), c.setAside)
 	}
+}
 
-	// A long run has as many faults, but lets windows grow to minutes.
-	second := time.Second
-	if w.oneIn(100) {
-		w.note(nil, "setup: long run")
-		second *= 15
+// runWithFaults strikes about once in a second, which may be longer than a real one.
+func (c *cluster) runWithFaults(length, second time.Duration) {
+	w, faulty := c.world, true
+	for _, r := range c.roles {
+		c.spoilClock(r.host)
 	}
-	faulty := true
-	c.db.startFaults()
+	c.site.startFaults()
 	c.load(second / 2)
 	w.repeat(pick(w, second, 2*second), func() bool {
 		if r := pick(w, c.roles...); faulty && r.holder != nil && r.holder.awake() {
@@ -162,16 +172,15 @@ func runLeaseFaults(w *world) {
 		}
 		return faulty
 	})
-	w.runFor(w.between(10*second, 30*second))
+	w.runFor(length)
 
 	faulty = false
-	c.db.stopFaults()
+	c.site.stopFaults()
 	c.barred.Store(noWorker)
 	for _, r := range c.roles {
 		r.host.setRight()
 	}
 	c.dismissVisitors()
-	c.awaitRecovery()
 }
 
 func (c *cluster) spoilClock(h *host) {
@@ -213,7 +222,7 @@ func (c *cluster) strike(h *holder, second time.Duration) {
 		c.barred.Store(w.rand.Int64N(c.leasable))
 		w.after(length, func() { c.barred.Store(noWorker) })
 	default:
-		c.db.disturb(h.process, length)
+		c.site.disturb(h.process, length)
 	}
 }
 
@@ -252,15 +261,17 @@ func (c *cluster) setAside() {
 	p := c.world.newProcess()
 	var worker int64
 	p.spawn(func() (err error) {
-		worker, _, err = lease.SetAside(p.life, c.connect(p), "backfill", lease.WithLayout(c.audit.layout),
-			lease.WithWorkers(c.leasable-c.spare, c.leasable-1), withClock(&host{world: c.world}, p))
+		worker, _, err = lease.SetAside(p.life, c.site.connect(p), "backfill", lease.WithLayout(c.audit.layout),
+			lease.WithWorkers(c.leasable-c.spare, c.leasable-1), withClock(&host{world: c.world}, p), lease.WithLogger(slog.New(slog.DiscardHandler)))
 		return err
 	}, func(err error) {
 		switch {
 		case errors.Is(err, firn.ErrWorkerTaken) || errors.Is(err, firn.ErrUnavailable):
 			p.note("lease: set aside refused")
-		case err != nil || c.db.latest(fmt.Sprint(workerPrefix, worker)).Attrs["aside"] == "":
+		case err != nil || c.site.latest(fmt.Sprint(workerPrefix, worker)).Attrs["aside"] == "" && !c.site.mirrored():
 			c.world.fail("p%d did not set worker %d aside, and has the error %v", p.id, worker, err)
+		default:
+			c.audit.setAside(p, worker)
 		}
 	})
 }
@@ -280,8 +291,8 @@ func (c *cluster) dismissVisitors() {
 // width and issues, soon after the ceilings now in the store have passed.
 func (c *cluster) awaitRecovery() {
 	w, since, blocked := c.world, c.world.now(), time.Duration(0)
-	for _, name := range c.db.names(workerPrefix) {
-		blocked = max(blocked, time.UnixMilli(c.db.latest(name).Mark).Sub(w.trueTime()))
+	for _, name := range c.site.names(workerPrefix) {
+		blocked = max(blocked, time.UnixMilli(c.site.latest(name).Mark).Sub(w.trueTime()))
 	}
 	for _, p := range w.processes {
 		blocked = max(blocked, p.pausedUntil-since)

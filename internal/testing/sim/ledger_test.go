@@ -2,7 +2,9 @@ package sim
 
 import (
 	"context"
+	"errors"
 
+	"github.com/firn/firn"
 	"github.com/firn/firn/internal/ledger"
 )
 
@@ -13,7 +15,7 @@ type taskName struct{}
 // reservations and checks at the same instant, and they would race for the space's record.
 type inTurn struct {
 	ledger.Ledger
-	process *process
+	member *member
 }
 
 func (l inTurn) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
@@ -24,11 +26,18 @@ func (l inTurn) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, 
 
 func (l inTurn) Check(ctx context.Context, req ledger.Request) (bool, error) {
 	ctx, end := l.begin(ctx, "check "+req.Key)
-	defer end()
-	return l.Ledger.Check(ctx, req)
+	m := l.member
+	var lost []span
+	m.post("check "+req.Key, req.Granted, func() { lost = m.fleet.audit.account(m.process, req.Key).lostUpTo(req.Granted) })
+	recalled, err := l.Ledger.Check(ctx, req)
+	end()
+	if err == nil || errors.Is(err, firn.ErrHalted) {
+		m.post("checked "+req.Key, req.Granted, func() { m.fleet.audit.checked(m.process, req.Key, lost) })
+	}
+	return recalled, err
 }
 
 func (l inTurn) begin(ctx context.Context, task string) (_ context.Context, end func()) {
-	l.process.yield(task)
-	return context.WithValue(ctx, taskName{}, task), func() { l.process.yield(task) }
+	l.member.yield(task)
+	return context.WithValue(ctx, taskName{}, task), func() { l.member.yield(task) }
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/firn/firn/store"
@@ -20,18 +21,23 @@ const (
 
 // A call is one request to the store, and what came of it.
 type call struct {
-	process  *process
-	ctx      context.Context
-	kind     string
-	record   store.Record // a read has only the name, or the prefix
-	restores int          // of the database, when the call was sent
+	process *process
+	db      *database
+	ctx     context.Context
+	kind    string
+	record  store.Record // a read has only the name, or the prefix
+
+	losses, restores int // of the database, when the call was sent
 
 	answer   chan error
 	answered bool
 	found    []store.Record
 	version  int64
 	time     time.Time
-	replaced revision // for the auditor to keep
+
+	// For the auditor to keep.
+	replaced  revision
+	appliedAt time.Duration
 }
 
 // A fault is what can befall one call.
@@ -91,9 +97,9 @@ func (c conn) do(ctx context.Context, kind string, rec store.Record) (call, erro
 		return call{}, err
 	}
 	p := c.process
-	request := &call{process: p, ctx: ctx, kind: kind, record: rec, answer: make(chan error, 1)}
+	request := &call{process: p, db: c.db, ctx: ctx, kind: kind, record: rec, answer: make(chan error, 1)}
 	task, _ := ctx.Value(taskName{}).(string)
-	label := rec.Name + " " + task
+	label := rec.Name + " " + task + " " + strconv.Itoa(c.db.side)
 	deadline, ok := ctx.Deadline() // also tells apart the calls that one Close cancels together
 	if !ok {
 		p.post("no deadline", 0, func() { p.world.fail("p%d calls the store without a deadline", p.id) })
@@ -107,7 +113,7 @@ func (c conn) do(ctx context.Context, kind string, rec store.Record) (call, erro
 			}
 			return *request, nil
 		case <-expired:
-			p.post(label, deadline.UnixNano(), func() { c.db.reply(request, c.db.latency(), ctx.Err()) })
+			p.post(label, deadline.UnixNano(), func() { c.db.reply(request, p.world.latency(), ctx.Err()) })
 		case <-p.life.Done():
 			return call{}, errNetwork
 		}
@@ -128,46 +134,53 @@ func (db *database) startFaults() {
 func (db *database) stopFaults() {
 	db.world.note(nil, "faults stop")
 	db.faults, db.downUntil = nil, 0
-	for _, p := range db.world.processes {
-		p.cutUntil, p.staleUntil = 0, 0
-	}
+	clear(db.links)
 }
 
 // disturb starts a fault that lasts for d.
 func (db *database) disturb(p *process, d time.Duration) {
-	w := db.world
+	w, link := db.world, db.links[p]
 	switch until := w.now() + d; w.rand.IntN(6) {
 	case 0:
 		w.note(nil, "fault: store down", d.Milliseconds())
 		db.downUntil = until
 	case 1, 2:
 		p.note("fault: partition", d.Milliseconds())
-		p.cutUntil = until
+		link.cutUntil = until
 	case 3:
 		p.note("fault: lagging replica", d.Milliseconds())
-		p.staleUntil, p.staleAsOf = until, w.now()-w.between(0, d)
+		link.staleUntil, link.staleAsOf = until, w.now()-w.between(0, d)
 	default:
 		p.note("fault: pause", d.Milliseconds())
 		p.pause(d)
 	}
+	db.links[p] = link
 }
 
-func (db *database) latency() time.Duration {
-	return db.world.between(20*time.Microsecond, pick(db.world, 200*time.Microsecond, 3*time.Millisecond, 20*time.Millisecond))
+func (db *database) cutOff(p *process) bool {
+	return db.world.now() < max(db.links[p].cutUntil, db.downUntil)
+}
+
+func (w *world) latency() time.Duration {
+	return w.between(20*time.Microsecond, pick(w, 200*time.Microsecond, 3*time.Millisecond, 20*time.Millisecond))
 }
 
 func (db *database) send(c *call) {
 	w, p, f := db.world, c.process, none
-	c.restores = db.restores
+	c.losses, c.restores = db.losses, db.restores
 	if c.kind == put {
 		db.auditor.sent(c)
+		if do := db.atNextWrite; do != nil {
+			db.atNextWrite = nil
+			do()
+		}
 	}
 	if len(db.faults) > 0 && w.oneIn(db.faultOdds) {
 		f = pick(w, db.faults...)
 	}
-	delay := db.latency()
+	delay := db.world.latency()
 	switch {
-	case w.now() < max(p.cutUntil, db.downUntil):
+	case db.cutOff(p):
 		db.breakOff(c)
 		return
 	case f == lostRequest:
@@ -198,9 +211,9 @@ func (db *database) serve(c *call, f fault) {
 		err = db.write(c)
 	case c.kind == readTime:
 		c.time = w.trueTime()
-	case w.now() < p.staleUntil:
-		db.read(c, p.staleAsOf)
-	case f == staleRead:
+	case w.now() < db.links[p].staleUntil:
+		db.read(c, db.links[p].staleAsOf)
+	case f == staleRead && !p.readsAreFresh:
 		db.read(c, w.now()-w.between(0, longestDelay))
 	default:
 		db.read(c, w.now())
@@ -212,12 +225,12 @@ func (db *database) serve(c *call, f fault) {
 		db.breakOff(c)
 	case written && f == retriedWrite:
 		p.note("fault: retried write reports a conflict")
-		db.reply(c, db.latency(), store.ErrConflict)
+		db.reply(c, db.world.latency(), store.ErrConflict)
 	case f == slowReply:
 		p.note("fault: slow reply")
 		db.reply(c, w.between(0, 4*time.Second), err)
 	case w.oneIn(4):
-		db.reply(c, db.latency(), err)
+		db.reply(c, db.world.latency(), err)
 	default:
 		p.whenAwake(func() { db.deliver(c, err) })
 	}
@@ -226,7 +239,7 @@ func (db *database) serve(c *call, f fault) {
 // breakOff fails a call, or leaves it to hang until its deadline.
 func (db *database) breakOff(c *call) {
 	if db.world.oneIn(2) {
-		db.reply(c, db.latency(), errNetwork)
+		db.reply(c, db.world.latency(), errNetwork)
 	}
 }
 
@@ -242,6 +255,7 @@ func (db *database) deliver(c *call, err error) {
 	switch {
 	case c.restores != db.restores:
 		err = errNetwork
+		c.process.brokenCalls++
 	case errors.Is(err, context.DeadlineExceeded):
 		c.process.note("store: call times out")
 	case err == nil && c.kind == put:

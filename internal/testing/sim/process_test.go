@@ -25,9 +25,10 @@ type process struct {
 	readAt map[string]time.Duration // when the store last served it each record
 
 	pausedUntil time.Duration
-	cutUntil    time.Duration // from the store
-	staleUntil  time.Duration // its reads show the store as it was at staleAsOf
-	staleAsOf   time.Duration
+	staleReads  int
+	brokenCalls int // that a store's loss of writes has cut off
+
+	readsAreFresh bool
 }
 
 func (w *world) newProcess() *process {

@@ -10,7 +10,7 @@ import (
 var leaseRollback = scenario{name: "leases, store rolled back", run: runLeaseRollback, mustHit: []string{
 	"fault: store rolled back", "setup: empty backup", "setup: newcomer after the rollback",
 	"lease: alarm, record is behind", "lease: alarm, record has another owner", "lease: claim by a running generator",
-	"lease: another owner's version equals the holder's", "lease: stopped generator resumes",
+	"lease: another owner's version equals the holder's", "lease: stopped generator resumes", "lease: loss announced",
 }}
 
 var segmentRollback = scenario{name: "segments, store rolled back", run: runSegmentRollback, mustHit: []string{
@@ -30,9 +30,9 @@ func (db *database) backupAfter(d time.Duration) (restore func()) {
 // runLeaseRollback demands that each holder whose record went back raises the alarm and claims afresh.
 // With sound clocks no ID may repeat, unless a newcomer takes a number before its holder has noticed.
 func runLeaseRollback(w *world) {
-	c := newCluster(w)
+	c := newCluster(oneStore(w))
 	c.load(time.Second / 4)
-	restore := c.db.backupAfter(w.between(0, 20*time.Second))
+	restore := c.site.stores[0].backupAfter(w.between(0, 20*time.Second))
 	w.runFor(w.between(3*time.Second, pick(w, 5*time.Second, 20*time.Second)))
 	restore()
 	c.audit.restoredAt = w.now()
@@ -44,7 +44,7 @@ func runLeaseRollback(w *world) {
 			continue
 		}
 		for _, t := range r.holder.tenures {
-			if !t.lost && c.db.latest(fmt.Sprint(workerPrefix, t.worker)).Version < t.version {
+			if !t.lost && c.site.latest(fmt.Sprint(workerPrefix, t.worker)).Version < t.version {
 				undone = append(undone, t)
 			}
 		}
@@ -78,10 +78,10 @@ func runLeaseRollback(w *world) {
 // runSegmentRollback demands that a key halts for everyone, and issues again only above an operator's new mark.
 func runSegmentRollback(w *world) {
 	const key = "order"
-	f := newFleet(w, key)
-	f.members[0].after(f.db.latency(), func() { f.members[0].create(key, 1) })
+	f := newFleet(oneStore(w), key).start()
+	f.members[0].after(w.latency(), func() { f.members[0].create(key, 1) })
 	f.load(time.Second / 4)
-	restore := f.db.backupAfter(w.between(time.Second, 3*time.Second))
+	restore := f.site.stores[0].backupAfter(w.between(time.Second, 3*time.Second))
 	// A process that was granted nothing since the backup cannot know that it is one.
 	f.awaitFreshIDs()
 	highest := f.mark(key)
@@ -98,7 +98,7 @@ func runSegmentRollback(w *world) {
 	pick(w, f.members...).advance(key, granted)
 	w.runFor(time.Second)
 	f.drainUntil("has not met the halt", func(own *account, _ string) bool { return own.halted })
-	if !isHalted(f.db.latest(keyPrefix + key).Attrs) {
+	if !isHalted(f.site.latest(keyPrefix + key).Attrs) {
 		w.fail("an advance to %d, which had been reached before, lifted the halt", granted)
 	}
 

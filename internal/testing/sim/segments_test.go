@@ -27,10 +27,12 @@ var segmentFaults = scenario{name: "segments", run: runSegmentFaults, mustHit: a
 // A fleet is some allocators that share a store and its keys.
 type fleet struct {
 	world   *world
-	db      *database
+	site    *site
 	audit   *keyAudit
 	keys    []string
 	members []*member
+
+	idleChecks bool
 }
 
 // A member is a process with an allocator.
@@ -38,26 +40,34 @@ type member struct {
 	*process
 	fleet     *fleet
 	allocator *segment.Allocator
-	space     *space.Member
-	calls     int // under way
+	opened    map[string]bool // keys
+	calls     int             // under way
 	closing   bool
 }
 
-func newFleet(w *world, keys ...string) *fleet {
-	f := &fleet{world: w, keys: keys, audit: &keyAudit{world: w, accounts: map[accountName]*account{}, spans: map[string][]span{}}}
-	f.db = newDatabase(w, f.audit)
-	for range pick(w, 2, 3, 4) {
+func newFleet(s *site, keys ...string) *fleet {
+	w := s.world
+	f := &fleet{world: w, site: s, keys: keys, audit: &keyAudit{world: w, accounts: map[accountName]*account{}, spans: map[string][]span{}}}
+	s.auditWith(f.audit)
+	return f
+}
+
+func (f *fleet) start() *fleet {
+	for range pick(f.world, 2, 3, 4) {
 		f.members = append(f.members, f.newMember())
 	}
 	return f
 }
 
 func (f *fleet) newMember() *member {
-	m := &member{process: f.world.newProcess(), fleet: f}
-	st, logger := conn{f.db, m.process}, m.logger(func(map[string]slog.Value) { m.note("segment: alarm") })
-	m.space = space.NewMember(st, names.DefaultNamespace, "", logger)
+	m := &member{process: f.world.newProcess(), fleet: f, opened: map[string]bool{}}
+	st, logger := f.site.connect(m.process), m.logger(func(map[string]slog.Value) { m.note("segment: alarm") })
+	inSpace := space.NewMember(st, names.DefaultNamespace, "", logger)
 	options := []segment.Option{
-		segment.WithLogger(logger), ledger.As(m.space), ledger.Use(inTurn{ledger.InStore(st, names.DefaultNamespace, m.space), m.process}),
+		segment.WithLogger(logger), ledger.As(inSpace), ledger.Use(inTurn{ledger.InStore(st, names.DefaultNamespace, inSpace), m}),
+	}
+	if f.idleChecks {
+		options = append(options, segment.WithIdleChecks())
 	}
 	if f.world.oneIn(5) {
 		m.note("setup: no prefetch")
@@ -78,7 +88,7 @@ func (f *fleet) load(meanGap time.Duration) {
 	w.repeat(meanGap, func() bool {
 		m, key := pick(w, f.members...), pick(w, f.keys...)
 		for range pick(w, 1, 1, 3) {
-			m.after(f.db.latency(), func() { m.draw(key, 1+w.rand.IntN(pick(w, 1, 4, 30))) })
+			m.after(f.world.latency(), func() { m.draw(key, 1+w.rand.IntN(pick(w, 1, 4, 30))) })
 		}
 		return true
 	})
@@ -92,10 +102,13 @@ func (m *member) draw(key string, n int) {
 	m.calls++
 	w, began := m.world, m.world.now()
 	last, consecutive := m.fleet.audit.account(m.process, key).highest, w.oneIn(3) || n > 100
-	var spans []span
-	m.spawn(func() error {
-		source, err := m.allocator.Key(context.Background(), key)
-		if err != nil {
+	forbidden := m.fleet.audit.account(m.process, key).foundLost
+	var (
+		source *segment.Key
+		spans  []span
+	)
+	m.spawn(func() (err error) {
+		if source, err = m.allocator.Key(context.Background(), key); err != nil {
 			return err
 		}
 		m.yield("call") // so that nothing else of this process runs beside the call
@@ -103,12 +116,14 @@ func (m *member) draw(key string, n int) {
 		return err
 	}, func(err error) {
 		m.calls--
+		m.opened[key] = source != nil
 		if err != nil {
 			m.refused(key, err)
 			return
 		}
 		m.fleet.audit.issued(m.process, key, last, spans)
-		if w.now() == began && began < max(m.cutUntil, m.fleet.db.downUntil) {
+		m.fleet.audit.checkNoneOf(forbidden, m.process, spans)
+		if w.now() == began && m.fleet.site.stores[0].cutOff(m.process) {
 			m.note("segment: served from memory while cut off")
 		}
 	})
@@ -140,6 +155,8 @@ func take(ctx context.Context, source *segment.Key, n int, consecutive bool) ([]
 func (m *member) refused(key string, err error) {
 	f := m.fleet
 	switch {
+	case f.site.onlyLosses && !m.closing && (m.opened[key] || m.brokenCalls == 0):
+		m.world.fail("p%d: a call for IDs of %q fails, with a loss as the only fault: %v", m.id, key, err)
 	case errors.Is(err, firn.ErrUnknownKey):
 		m.note("segment: call refused, unknown key")
 	case errors.Is(err, firn.ErrUnavailable):
@@ -156,7 +173,7 @@ func (m *member) refused(key string, err error) {
 	}
 }
 
-func (f *fleet) mark(key string) int64     { return f.db.latest(keyPrefix + key).Mark }
+func (f *fleet) mark(key string) int64     { return f.site.latest(keyPrefix + key).Mark }
 func (f *fleet) exhausted(key string) bool { return f.mark(key) == math.MaxInt64 }
 
 func (m *member) asOperator() context.Context {
@@ -191,49 +208,8 @@ func (m *member) advance(key string, to int64) {
 }
 
 func runSegmentFaults(w *world) {
-	f := newFleet(w, []string{"order", "Order"}[:pick(w, 1, 2)]...)
-	lowest := int64(1)
-	if w.oneIn(8) {
-		w.note(nil, "setup: key near 2^63")
-		lowest = math.MaxInt64 - 1000
-	}
-	create := func(m *member, key string) { m.create(key, lowest+w.rand.Int64N(100)) }
-	for _, m := range f.members {
-		m.after(f.db.latency(), func() { create(m, pick(w, f.keys...)) })
-	}
-
-	faulty := true
-	f.db.startFaults()
-	f.load(pick(w, 100*time.Millisecond, 400*time.Millisecond))
-	w.repeat(time.Second/2, func() bool {
-		i, key := w.rand.IntN(len(f.members)), pick(w, f.keys...)
-		switch m, roll := f.members[i], w.rand.IntN(10); {
-		case !faulty || !m.awake() || m.closing:
-		case roll == 0:
-			m.note("fault: crash")
-			m.kill()
-			f.members[i] = f.newMember()
-		case roll == 1:
-			m.note("fault: clean close")
-			f.members[i] = f.newMember()
-			m.close()
-		case roll < 4:
-			create(m, key)
-		case roll < 7:
-			m.advance(key, max(min(f.mark(key), math.MaxInt64-50)+w.rand.Int64N(70)-20, 1))
-		default:
-			f.db.disturb(m.process, w.between(0, pick(w, time.Second, longestDelay)))
-		}
-		return faulty
-	})
-	w.runFor(w.between(4*time.Second, 12*time.Second))
-
-	faulty = false
-	f.db.stopFaults()
-	for _, key := range f.keys {
-		m := f.members[0]
-		m.after(f.db.latency(), func() { create(m, key) })
-	}
+	f := newFleet(oneStore(w), []string{"order", "Order"}[:pick(w, 1, 2)]...).start()
+	f.runWithFaults(w.between(4*time.Second, 12*time.Second))
 	f.awaitFreshIDs()
 	for _, m := range f.members {
 		for _, stats := range m.allocator.Stats() {
@@ -242,6 +218,59 @@ func runSegmentFaults(w *world) {
 				m.note("segment: step grew", stats.Step)
 			}
 		}
+	}
+}
+
+// runWithFaults also creates and advances keys at random. Every key exists soon after it returns.
+func (f *fleet) runWithFaults(length time.Duration) {
+	w, lowest := f.world, int64(1)
+	if w.oneIn(8) {
+		w.note(nil, "setup: key near 2^63")
+		lowest = math.MaxInt64 - 1000
+	}
+	create := func(m *member, key string) { m.create(key, lowest+w.rand.Int64N(100)) }
+	for _, m := range f.members {
+		m.after(f.world.latency(), func() { create(m, pick(w, f.keys...)) })
+	}
+
+	faulty := true
+	f.site.startFaults()
+	f.load(pick(w, 100*time.Millisecond, 400*time.Millisecond))
+	w.repeat(time.Second/2, func() bool {
+		i, key := w.rand.IntN(len(f.members)), pick(w, f.keys...)
+		switch m, roll := f.members[i], w.rand.IntN(10); {
+		case !faulty || !m.awake() || m.closing:
+		case roll < 2:
+			f.restart(i)
+		case roll < 4:
+			create(m, key)
+		case roll < 7:
+			m.advance(key, max(min(f.mark(key), math.MaxInt64-50)+w.rand.Int64N(70)-20, 1))
+		default:
+			f.site.disturb(m.process, w.between(0, pick(w, time.Second, longestDelay)))
+		}
+		return faulty
+	})
+	w.runFor(length)
+
+	faulty = false
+	f.site.stopFaults()
+	for _, key := range f.keys {
+		m := f.members[0]
+		m.after(f.world.latency(), func() { create(m, key) })
+	}
+}
+
+// restart replaces a member, which crashes or closes.
+func (f *fleet) restart(i int) {
+	m := f.members[i]
+	f.members[i] = f.newMember()
+	if f.world.oneIn(2) {
+		m.note("fault: crash")
+		m.kill()
+	} else {
+		m.note("fault: clean close")
+		m.close()
 	}
 }
 
@@ -269,7 +298,7 @@ func (f *fleet) drainUntil(otherwise string, reached func(own *account, key stri
 			for _, key := range f.keys {
 				if !reached(f.audit.account(m.process, key), key) {
 					missing = fmt.Sprintf("p%d %s of %q", m.id, otherwise, key)
-					m.after(f.db.latency(), func() { m.drain(key) })
+					m.after(f.world.latency(), func() { m.drain(key) })
 				}
 			}
 		}

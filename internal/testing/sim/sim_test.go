@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	defaultSeeds = 2000
+	defaultSeeds = 6000
 	idsChecked   = "IDs checked"
 )
 
@@ -34,6 +34,10 @@ type scenario struct {
 var scenarios = []*scenario{
 	&leaseFaults, &segmentFaults, &leaseFaults, &leaseRollback,
 	&leaseFaults, &segmentFaults, &leaseFaults, &segmentRollback,
+	&mirroredLeases, &mirroredSegments, &mirroredLeasesCalm, &hiddenLoss,
+	&mirroredLeases, &mirroredSegments, &mirroredSegmentsCalm, &hiddenLoss,
+	&mirroredLeases, &mirroredSegments, &mirroredLeasesCalm, &mirrorLeftovers,
+	&mirroredLeases, &mirroredSegments, &mirroredSegmentsCalm, &mirroredLeases,
 }
 
 var commonFaults = []string{
@@ -90,7 +94,7 @@ func TestSeeds(t *testing.T) {
 
 	if testing.Short() {
 		// Enough for the race detector, which is far slower, but not to reach every branch.
-		for seed := range uint64(defaultSeeds / 10) {
+		for seed := range uint64(defaultSeeds / 25) {
 			simulate(t, seed, tally{}, nil)
 		}
 		return

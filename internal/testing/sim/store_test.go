@@ -12,17 +12,30 @@ import (
 // A database is the store's side of the network. It keeps every version, for stale reads and backups.
 type database struct {
 	world   *world
+	side    int // in a mirror
 	auditor auditor
 	history map[string][]revision
 
 	// Versions count per record, as in SQL, or across the store, as in etcd.
 	globalVersions bool
 	writes         int64
-	restores       int
+	losses         int
+	restores       int // the losses that broke every connection
 
 	faults    []fault // those that calls may meet
 	faultOdds int     // one call in this many does
 	downUntil time.Duration
+	links     map[*process]link
+
+	atNextWrite func() // is called once, when a write is sent
+	restoreLast func() // puts back the state from before the last loss
+}
+
+// A link is the state of one process's connection to a database.
+type link struct {
+	cutUntil   time.Duration
+	staleUntil time.Duration // reads show the store as it was at staleAsOf
+	staleAsOf  time.Duration
 }
 
 type revision struct {
@@ -37,8 +50,8 @@ type auditor interface {
 	acknowledged(write *call)
 }
 
-func newDatabase(w *world, a auditor) *database {
-	return &database{world: w, auditor: a, history: map[string][]revision{}, globalVersions: w.oneIn(3)}
+func newDatabase(w *world, side int) *database {
+	return &database{world: w, side: side, history: map[string][]revision{}, links: map[*process]link{}, globalVersions: w.oneIn(3)}
 }
 
 // asOf returns a record as it was at some time. Version 0 means that there was none.
@@ -73,6 +86,7 @@ func (db *database) read(c *call, at time.Duration) {
 	}
 	if stale {
 		c.process.note("fault: stale read")
+		c.process.staleReads++
 	}
 }
 
@@ -91,8 +105,25 @@ func (db *database) write(c *call) error {
 	if c.answered {
 		c.process.note("fault: write lands after its caller gave up")
 	}
+	if c.losses != db.losses {
+		c.process.note("fault: write from before a loss lands after it")
+	}
 	db.auditor.applied(c, old)
 	return nil
+}
+
+// goBackTo loses the writes since some time, as a failover to a replica does.
+func (db *database) goBackTo(at time.Duration) (lost int) {
+	for name, all := range db.history {
+		kept := slices.DeleteFunc(slices.Clone(all), func(r revision) bool { return r.at > at })
+		lost += len(all) - len(kept)
+		if db.history[name] = kept; len(kept) == 0 {
+			delete(db.history, name)
+		}
+	}
+	db.writes -= int64(lost)
+	db.losses++
+	return lost
 }
 
 // backup returns a function that puts the present state back, and breaks the calls then under way.
@@ -101,6 +132,7 @@ func (db *database) backup() (restore func()) {
 	return func() {
 		db.world.note(nil, "fault: store rolled back")
 		db.history, db.writes = history, writes
+		db.losses++
 		db.restores++
 	}
 }
