@@ -2,6 +2,7 @@ package backfill
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/store"
 )
 
@@ -16,9 +18,13 @@ import (
 const (
 	attrWorker  = "worker"
 	attrPending = "pending"
+	attrRun     = "run"
 )
 
-const storeTimeout = 30 * time.Second
+const (
+	storeTimeout = 30 * time.Second
+	maxRewrites  = 5 // of one note, over a record whose version keeps changing
+)
 
 // An account is the store's record of the worker that fills one column, and of
 // how many IDs it has written there: the record's mark.
@@ -27,9 +33,10 @@ const storeTimeout = 30 * time.Second
 // only if none has gone with a deleted row or a replaced table, so the run keeps
 // the worker if the count agrees, and otherwise sets a new one aside.
 type account struct {
-	name    string
-	version int64
-	usable  bool // the worker is this column's, and all its IDs are there
+	name   string
+	run    string       // random; tells this run's notes from any other's
+	seen   store.Record // as last read or written
+	usable bool         // the worker is this column's, and all its IDs are there
 
 	worker  int64
 	written int64
@@ -45,6 +52,7 @@ func digest(parts ...string) string {
 func (p *Plan) openAccount(ctx context.Context) error {
 	j, a := p.job, &p.account
 	a.name = names.Backfills(p.Namespace) + digest(j.Database, j.identity, j.name, j.target.name)
+	a.run = rand.Text()
 	getCtx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	record, err := p.Store.Get(getCtx, a.name)
@@ -55,7 +63,7 @@ func (p *Plan) openAccount(ctx context.Context) error {
 		var workerErr, pendingErr error
 		a.worker, workerErr = strconv.ParseInt(record.Attrs[attrWorker], 10, 64)
 		a.pending, pendingErr = strconv.ParseInt(record.Attrs[attrPending], 10, 64)
-		a.version, a.written, a.usable = record.Version, record.Mark, workerErr == nil && pendingErr == nil
+		a.seen, a.written, a.usable = record, record.Mark, workerErr == nil && pendingErr == nil
 	}
 	return p.checkAccount(ctx)
 }
@@ -101,17 +109,40 @@ func (p *Plan) claimAccount(ctx context.Context) (err error) {
 }
 
 // notePending records that a batch is about to be written. It fails if another run has taken the account over.
-func (p *Plan) notePending(ctx context.Context, pending int64) (err error) {
+func (p *Plan) notePending(ctx context.Context, pending int64) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	a := &p.account
-	a.version, err = p.Store.Put(ctx, store.Record{Name: a.name, Version: a.version, Mark: a.written, Attrs: map[string]string{
-		attrWorker: strconv.FormatInt(a.worker, 10), attrPending: strconv.FormatInt(pending, 10),
+	err := a.write(ctx, p.Store, store.Record{Name: a.name, Mark: a.written, Attrs: map[string]string{
+		attrWorker: strconv.FormatInt(a.worker, 10), attrPending: strconv.FormatInt(pending, 10), attrRun: a.run,
 	}})
 	if err != nil {
 		return fmt.Errorf("note the progress in the store: %w", err)
 	}
 	return nil
+}
+
+// write stores the note unless another run has written since. A conflict alone does not
+// show that: a mirror's version also changes when one of its stores is repaired or wiped.
+func (a *account) write(ctx context.Context, st store.Store, note store.Record) (err error) {
+	for range maxRewrites {
+		note.Version = a.seen.Version
+		if note.Version, err = st.Put(ctx, note); err == nil {
+			a.seen = note
+		}
+		if !errors.Is(err, store.ErrConflict) {
+			return err
+		}
+		found, err := st.Get(ctx, a.name)
+		if err != nil {
+			return err
+		}
+		if found.Attrs[attrRun] != a.run && !stored.SameContent(stored.Record(found), stored.Record(a.seen)) {
+			return fmt.Errorf("another run has taken over this column's backfill: %w", store.ErrConflict)
+		}
+		a.seen = found
+	}
+	return err
 }
 
 func (p *Plan) noteWritten(ctx context.Context, written int64) error {
