@@ -1,8 +1,9 @@
 // Package snowflake makes and decodes time-ordered IDs, with no store.
 //
 // What it cannot promise: that no other process uses your worker number, and
-// that the wall clock has not jumped back across a restart. Either one can
-// repeat IDs. Package lease removes both risks and is as fast.
+// that a restarted process finds the wall clock past its last ID. After the clock
+// jumps back, IDs lead it for twice as long as the jump, and a restart in that time
+// repeats them. Package lease removes both risks and is as fast.
 //
 // Within one process, IDs rise strictly whatever the clock does, and generators
 // for the same layout and worker share their state, so making one per request is safe.
@@ -70,17 +71,20 @@ func newEngine(s settings, first int64) (*engine.Engine, error) {
 	if s.clock != nil {
 		c = s.clock
 	}
-	e, err := engine.New(engine.Config{Shape: s.layout.shape, Clock: c, Seed: rand.Uint64()})
+	e, err := engine.New(engine.Config{Shape: s.layout.shape, Clock: c, Seed: rand.Uint64(), Storeless: true})
 	if err != nil {
 		return nil, err
 	}
 	status := e.Status()
 	floor := s.layout.shape.TickAt(status.NowMs) + 1
-	for i := range int64(s.width) {
-		e.Grant(engine.Grant{Worker: first + i, Floor: floor, Ceiling: math.MaxInt64})
+	logger := cmp.Or(s.logger, slog.Default())
+	for worker := first; worker < first+int64(s.width); worker++ {
+		if clash := e.Grant(engine.Grant{Worker: worker, Floor: floor, Ceiling: math.MaxInt64}); clash {
+			logger.Warn(engine.ClashWarning, "worker", worker)
+		}
 	}
 	if status.EndsSoon {
-		cmp.Or(s.logger, slog.Default()).Warn("the ID layout ends soon", "layout", s.layout.String(), "end", formatTime(s.layout.End()))
+		logger.Warn("the ID layout ends soon", "layout", s.layout.String(), "end", formatTime(s.layout.End()))
 	}
 	return e, nil
 }
@@ -117,7 +121,8 @@ func (g *Generator) AppendIDs(ctx context.Context, dst []firn.ID, n int) ([]firn
 
 // SetWaitFunc replaces the sleep for the next tick. The function is given the
 // wall time to wait for, in Unix milliseconds, and is called again if it returns
-// early. Other callers who need that tick queue behind it. Nil restores the sleep.
+// early. It runs for one caller at a time. Others, and any call that the function
+// itself makes, wait on the generator's clock meanwhile. Nil restores the sleep.
 func (g *Generator) SetWaitFunc(wait func(until int64)) { g.wait.Store(engine.WaitFunc(wait)) }
 
 func (g *Generator) waitFunc() engine.WaitFunc {

@@ -224,6 +224,19 @@ func TestWaitFunc(t *testing.T) {
 	}
 }
 
+func TestWaitFuncMayTakeIDs(t *testing.T) {
+	c := clocktest.Manual(clocktest.Start)
+	g, err := snowflake.New(0, 0, snowflake.WithClock(c))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var inner []uint64
+	g.SetWaitFunc(func(int64) { inner = append(inner, g.Next()) })
+	if outer := g.Next(); len(inner) != 1 || inner[0] >= outer {
+		t.Errorf("the function got %v, and its caller %d", inner, outer)
+	}
+}
+
 func TestWaitHonoursTheContext(t *testing.T) {
 	g, err := snowflake.New(0, 0, snowflake.WithLayout(mustLayout(t, "time:30,sequence:1,epoch=2020-01-01,tick=1m")))
 	if err != nil {

@@ -38,5 +38,6 @@ func WithWidth(n int) Option { return func(s *settings) { s.width = n } }
 // any other, so two of them with one worker can repeat each other's IDs.
 func WithClock(c Clock) Option { return func(s *settings) { s.clock = c } }
 
-// WithLogger replaces [slog.Default] for the warning that the layout ends within a year.
+// WithLogger replaces [slog.Default] for warnings: that the layout ends within a
+// year, or that a lease of this process holds the same worker.
 func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.logger = logger } }

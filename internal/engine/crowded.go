@@ -6,10 +6,11 @@ import (
 	"github.com/firn/firn/internal/clock"
 )
 
-// A tick is crowded if the one just before it gave IDs at twice what a single
+// A tick is crowded if the one just before it gave IDs, one at a time, at twice what a
 // default worker can. At such rates the cycle counter, and moving the slot counter
 // between cores, are nearly all the cost, so TryNext saves on both. That
 // about doubles the rate of a wide generator. Neither saving touches uniqueness.
+// Batches gain nothing from them, and so do not count.
 const (
 	crowdedPerMs = 8192
 

@@ -20,7 +20,7 @@ func crowdedEngine(t *testing.T) *Engine {
 	return start(t, shape, clock.System{}, 0, 1)
 }
 
-// makeCrowded takes batches, which reach the rate on any machine, until the open tick is crowded.
+// makeCrowded takes slots as many single calls would, but fast enough on any machine, until the open tick is crowded.
 func makeCrowded(t *testing.T, e *Engine) {
 	for !e.open.Load().crowded || e.open.Load().lasts.Load() == 0 {
 		if _, _, err := e.reserve(crowdedPerMs); err != nil {
@@ -84,5 +84,19 @@ func TestUniqueInCrowdedTicks(t *testing.T) {
 	wg.Wait()
 	if all := slices.Sorted(slices.Values(slices.Concat(got...))); len(slices.Compact(all)) != 80_000 {
 		t.Error("IDs repeat")
+	}
+}
+
+func TestBatchesDoNotCrowdATick(t *testing.T) {
+	e := crowdedEngine(t)
+	var ids []firn.ID
+	for following := 0; following < 20; {
+		last := e.open.Load()
+		ids, _ = e.Append(t.Context(), ids[:0], 2*crowdedPerMs, nil)
+		if open := e.open.Load(); open.crowded {
+			t.Fatal("the tick is crowded")
+		} else if open.index == last.index+1 {
+			following++
+		}
 	}
 }

@@ -36,6 +36,9 @@ type Config struct {
 	Clock clock.Clock
 	Seed  uint64 // for the sequence offsets of quiet ticks
 
+	// Storeless is set for a generator whose workers are the user's choice, and not leased.
+	Storeless bool
+
 	// Gated keeps the engine from following a jump of more than MaxSkew until ConfirmClock agrees.
 	Gated bool
 
@@ -50,6 +53,7 @@ type Engine struct {
 	clock  clock.Clock
 	shape  Shape
 	onJump func()
+	leased bool
 
 	// queue lines up the callers who wait for a tick, so that none starves and only one sleeps.
 	queue chan struct{}
@@ -75,6 +79,7 @@ func New(cfg Config) (*Engine, error) {
 		clock:     cfg.Clock,
 		shape:     cfg.Shape,
 		onJump:    cfg.OnJump,
+		leased:    !cfg.Storeless,
 		queue:     make(chan struct{}, 1),
 		time:      newTimeline(cfg.Clock, cfg.Gated),
 		rand:      rand.New(rand.NewPCG(cfg.Seed, 0)),
@@ -112,6 +117,10 @@ func (e *Engine) Close() {
 	defer e.mu.Unlock()
 	e.closed = true
 	e.issued += e.open.Load().seal()
+	for _, g := range e.grants {
+		e.countUse(g.Worker, -1)
+	}
+	e.grants = nil
 }
 
 func (e *Engine) realClock() bool {

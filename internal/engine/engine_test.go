@@ -251,3 +251,68 @@ func TestUniqueWhateverTheCycleCounterDoes(t *testing.T) {
 		})
 	}
 }
+
+func TestUniqueWhenTheMonotonicClockGoesBack(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		c := clocktest.Manual(clocktest.Start.Add(24 * time.Hour))
+		e := start(t, shapeOf(1, 2, 0), c, 1)
+		var ids []firn.ID
+		for range 20 {
+			by := rapid.SampledFrom([]time.Duration{0, 5 * time.Millisecond, -3 * time.Millisecond, -time.Hour}).Draw(t, "by")
+			if c.Advance(by); rapid.Bool().Draw(t, "the wall clock stays") {
+				c.Jump(-by)
+			}
+			var err error
+			if ids, err = e.Append(context.Background(), ids, 7, nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !slices.IsSorted(ids) || len(slices.Compact(ids)) != 140 {
+			t.Fatalf("got %v", ids)
+		}
+	})
+}
+
+func TestNoTickIsOpenedTwiceEvenIfGeneratorTimeGoesBack(t *testing.T) {
+	c := clocktest.Manual(clocktest.Start.Add(time.Second))
+	e := start(t, shapeOf(1, 2, 0), c, 1)
+	ids, _ := e.Append(t.Context(), nil, 12, nil)
+	c.Jump(-3 * time.Millisecond)
+	e.time.now -= 3 * time.Millisecond
+	if ids, err := e.Append(t.Context(), ids, 12, nil); err != nil || !slices.IsSorted(ids) || len(slices.Compact(ids)) != 24 {
+		t.Errorf("got %v, %v", ids, err)
+	}
+}
+
+func TestAFloorPastTheLayoutsEndIsNotReady(t *testing.T) {
+	shape := shapeOf(2, 4, 0)
+	e := start(t, shape, clocktest.Manual(clocktest.Start))
+	e.Grant(Grant{1, shape.Ticks + 5, shape.Ticks + 9})
+	if _, err := next(t.Context(), e); !errors.Is(err, firn.ErrExhausted) || !errors.Is(e.Status().Err, firn.ErrExhausted) {
+		t.Errorf("a call gave %v, and the status %v", err, e.Status().Err)
+	}
+}
+
+func TestALeaseAndAStorelessEngineClash(t *testing.T) {
+	engine := func(storeless bool) *Engine {
+		shape := shapeOf(5, 5, 0)
+		shape.EpochMs, shape.Ticks = 0, 1<<50
+		e, err := New(Config{Shape: shape, Clock: clock.System{}, Storeless: storeless})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(e.Close)
+		return e
+	}
+	clashes := func(e *Engine, worker int64) bool { return e.Grant(Grant{worker, 0, math.MaxInt64}) }
+	leased, otherLease, storeless := engine(false), engine(false), engine(true)
+	got := []bool{clashes(leased, 1), clashes(otherLease, 1), clashes(storeless, 1), clashes(storeless, 2), clashes(leased, 2), clashes(leased, 2)}
+	clashes(leased, 3)
+	leased.Revoke(3)
+	clashes(otherLease, 4)
+	otherLease.Close()
+	got = append(got, clashes(storeless, 3), clashes(storeless, 4))
+	if want := []bool{false, false, true, false, true, false, false, false}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -12,14 +12,17 @@ type Grant struct {
 }
 
 // Grant adds a worker or replaces its grant. It counts from the next tick opened.
-func (e *Engine) Grant(g Grant) {
+// For a new worker it reports a clash: this process uses it both with and without a lease.
+func (e *Engine) Grant(g Grant) (clash bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if i, found := e.findGrant(g.Worker); found {
+	i, found := e.findGrant(g.Worker)
+	if found {
 		e.grants[i] = g
-	} else {
-		e.grants = slices.Insert(e.grants, i, g)
+		return false
 	}
+	e.grants = slices.Insert(e.grants, i, g)
+	return e.countUse(g.Worker, 1)
 }
 
 // Revoke stops all issuing for a worker, and returns the first tick that the engine has never opened.
@@ -28,6 +31,7 @@ func (e *Engine) Revoke(worker int64) (unopened int64) {
 	defer e.mu.Unlock()
 	if i, found := e.findGrant(worker); found {
 		e.grants = slices.Delete(e.grants, i, i+1)
+		e.countUse(worker, -1)
 	}
 	open := e.open.Load()
 	if slices.Contains(e.workers, worker) {

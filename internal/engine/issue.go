@@ -82,6 +82,7 @@ func (e *Engine) Append(ctx context.Context, dst []firn.ID, n int, wait WaitFunc
 				return dst, err
 			}
 		}
+		r.tick.batched.Add(r.to - r.from)
 		r.tick.fill(ids[:r.to-r.from], r.from)
 		ids = ids[r.to-r.from:]
 	}
@@ -90,24 +91,51 @@ func (e *Engine) Append(ctx context.Context, dst []firn.ID, n int, wait WaitFunc
 
 // await returns 1 to n slots.
 func (e *Engine) await(ctx context.Context, n uint64, wait WaitFunc) (run, error) {
-	r, _, err := e.reserve(n)
+	r, d, err := e.reserve(n)
 	if err != nil || !r.empty() {
 		return r, err
 	}
 	e.waits.Add(1)
-	select {
-	case e.queue <- struct{}{}:
-		defer func() { <-e.queue }()
-	case <-ctx.Done():
-	}
-	for ctx.Err() == nil {
-		r, d, err := e.reserve(n)
-		if err != nil || !r.empty() {
+	first := false
+	defer func() {
+		if first {
+			<-e.queue
+		}
+	}()
+	for {
+		if first {
+			e.sleep(ctx, d, wait)
+		} else {
+			first = e.queueUp(ctx, d, wait)
+		}
+		if err := ctx.Err(); err != nil {
+			return run{}, err
+		}
+		if r, d, err = e.reserve(n); err != nil || !r.empty() {
 			return r, err
 		}
-		e.sleep(ctx, d, wait)
 	}
-	return run{}, ctx.Err()
+}
+
+// queueUp reports whether the caller has reached the head of the queue. Behind a user's
+// WaitFunc it waits no longer than the delay, since the caller may be that very function.
+func (e *Engine) queueUp(ctx context.Context, d delay, wait WaitFunc) (first bool) {
+	var due <-chan time.Time
+	select {
+	case e.queue <- struct{}{}:
+		return true
+	default:
+		if wait != nil {
+			due = e.clock.After(d.length)
+		}
+	}
+	select {
+	case e.queue <- struct{}{}:
+		return true
+	case <-due:
+	case <-ctx.Done():
+	}
+	return false
 }
 
 func (e *Engine) sleep(ctx context.Context, d delay, wait WaitFunc) {

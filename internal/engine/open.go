@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"fmt"
 	"time"
+
+	"github.com/firn/firn"
 )
 
 const (
@@ -32,11 +35,10 @@ func (e *Engine) reserve(n uint64) (run, delay, error) {
 		e.rate.Observe(stamp, e.time.mono, e.cycles())
 	}
 
-	index := e.shape.TickAt(e.time.now.Milliseconds())
-	if index >= e.shape.Ticks {
-		return run{}, delay{}, e.errEnded()
-	}
-	if open := e.open.Load(); index == open.index {
+	// Whatever the clocks say, no tick is opened twice.
+	open := e.open.Load()
+	index := max(e.shape.TickAt(e.time.now.Milliseconds()), open.index)
+	if index == open.index {
 		if r := open.take(n); !r.empty() {
 			if age := stamp - open.began; int64(age) >= 0 { // unless the counter went back
 				open.lasts.Store(age + e.stampsLeft(index))
@@ -47,18 +49,31 @@ func (e *Engine) reserve(n uint64) (run, delay, error) {
 		return e.delayUntil(index + 1)
 	}
 
-	first, ok := e.firstGranted(index)
+	first, err := e.firstUsable(index)
 	switch {
-	case !ok:
-		return run{}, delay{}, ErrCeiling
-	case first >= e.shape.Ticks:
-		return run{}, delay{}, e.errEnded()
+	case err != nil:
+		return run{}, delay{}, err
 	case first > index+maxFloorWait:
 		e.time.now = e.startOf(first)
 	case first > index:
 		return e.delayUntil(first)
 	}
 	return e.openTick(first, stamp, n), delay{}, nil
+}
+
+// firstUsable returns the first tick from index on that may be opened, or why there is none.
+func (e *Engine) firstUsable(index int64) (int64, error) {
+	first, granted := e.firstGranted(index)
+	switch {
+	case index >= e.shape.Ticks:
+		return 0, e.errEnded()
+	case !granted:
+		return 0, ErrCeiling
+	case first >= e.shape.Ticks:
+		return 0, fmt.Errorf("%w: an earlier holder, whose clock was far ahead, has used this worker number up to the layout's end; use another number",
+			firn.ErrExhausted)
+	}
+	return first, nil
 }
 
 // openTick takes the opener's slots before it publishes the tick, so a caller who waited is served.
@@ -82,7 +97,7 @@ func (e *Engine) openTick(index int64, stamp, n uint64) run {
 	if t.id(t.first) == 0 {
 		t.first++
 	}
-	t.crowded = e.cycles != nil && index == last.index+1 && used >= crowdedPerMs*uint64(e.shape.TickMs)
+	t.crowded = e.cycles != nil && index == last.index+1 && used >= last.batched.Load()+crowdedPerMs*uint64(e.shape.TickMs)
 	t.next.Store(t.first)
 	t.began = stamp
 	t.lasts.Store(e.stampsLeft(index))

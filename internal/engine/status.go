@@ -20,8 +20,12 @@ type Status struct {
 	WallMs   int64         // the wall clock, as far as it is believed
 	Disputed bool          // the wall clock has jumped, and waits for ConfirmClock
 	Runway   time.Duration // to the highest ceiling
-	EndsSoon bool          // the layout's end deserves a warning
-	Err      error         // why nothing can be issued, or nil
+
+	// While Disputed: how far the wall clock has jumped, and how long it has stayed there.
+	JumpSize, JumpAge time.Duration
+
+	EndsSoon bool  // the layout's end deserves a warning
+	Err      error // why nothing can be issued, or nil
 }
 
 // Status reads the clock and reports.
@@ -41,18 +45,16 @@ func (e *Engine) Status() Status {
 		WallMs:   e.time.wall().Milliseconds(),
 		Disputed: e.time.disputed,
 	}
+	if s.Disputed {
+		s.JumpSize, s.JumpAge = e.time.disputedOffset-e.time.offset, e.time.mono-e.time.disputedSince
+	}
 	s.EndsSoon = e.shape.StartMs(e.shape.Ticks)-s.NowMs < endWarning.Milliseconds()
 
 	index := e.shape.TickAt(s.NowMs)
-	_, granted := e.firstGranted(index)
-	switch {
-	case e.closed:
+	if _, s.Err = e.firstUsable(index); e.closed {
 		s.Err = errClosed
-	case index >= e.shape.Ticks:
-		s.Err = e.errEnded()
-	case !granted:
-		s.Err = ErrCeiling
-	default:
+	}
+	if s.Err == nil {
 		for _, g := range e.grants {
 			ceilingMs := min(e.shape.StartMs(min(g.Ceiling, e.shape.Ticks)), latestWall.Milliseconds())
 			s.Runway = max(s.Runway, time.Duration(ceilingMs)*time.Millisecond-e.time.now)
@@ -66,5 +68,6 @@ func (e *Engine) Status() Status {
 func (e *Engine) ConfirmClock(storeNow time.Time) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.time.anchor = storeNow.Sub(time.Unix(0, 0)) - e.clock.Monotonic()
+	e.advanceTime()
+	e.time.anchor = storeNow.Sub(time.Unix(0, 0)) - e.time.mono
 }

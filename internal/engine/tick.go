@@ -19,12 +19,13 @@ type lane struct {
 }
 
 // A tick is the IDs of one time value, as numbered slots in ID order. All but
-// the two atomics is fixed before it is published. The slot counter is apart
+// the atomics is fixed before it is published. The slot counter is apart
 // from the time bits, so no number of refused calls can carry into them.
 type tick struct {
-	_    [56]byte // keeps the contended counter on a cache line of its own
-	next atomic.Uint64
-	_    [56]byte
+	_       [56]byte // keeps the contended counter on a cache line of its own
+	next    atomic.Uint64
+	batched atomic.Uint64 // the slots that went to batches
+	_       [48]byte
 
 	// The tick counts as running for lasts stamps from began. See Engine.stamp.
 	began uint64

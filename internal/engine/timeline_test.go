@@ -91,3 +91,15 @@ func TestLargeJumpsNeedConfirming(t *testing.T) {
 	e.ConfirmClock(c.Now())
 	check(81*time.Second, false, 3)
 }
+
+func TestAResetOfTheMonotonicClockIsNoJump(t *testing.T) {
+	c := clocktest.Manual(clocktest.Start)
+	line := newTimeline(c, true)
+	c.Advance(-day)
+	c.Jump(day)
+	line.advance()
+	c.Advance(time.Second)
+	if got := sinceStart(&line); got != time.Second || line.jumps != 0 || line.disputed {
+		t.Errorf("time is %s after %d jumps; disputed: %t", got, line.jumps, line.disputed)
+	}
+}
