@@ -5,7 +5,9 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"math"
 	"strconv"
+	"time"
 
 	"github.com/firn/firn/internal/leaseopt"
 )
@@ -14,10 +16,15 @@ import (
 // IP and then the row; setting IP by ID locks them the other way round.
 const deadlockTries = 5
 
+// safeWithoutRow is how long it is taken to need someone to add a row, and an old server to start on it.
+const safeWithoutRow = 10 * time.Minute
+
 // MySQLMachines returns the guard that keeps leases clear of the machine
 // numbers in table MYSQL_MACHINE_ID_PROVIDER. Each number that Firn uses is
 // marked there for good, so no old server takes it later.
-func MySQLMachines(db *sql.DB, logger *slog.Logger) leaseopt.Guard { return mysqlGuard{db, logger} }
+func MySQLMachines(db *sql.DB, logger *slog.Logger) leaseopt.Guard {
+	return newGuard(mysqlGuard{db, logger}, logger)
+}
 
 type mysqlGuard struct {
 	db     *sql.DB
@@ -53,16 +60,18 @@ func (g mysqlGuard) Barred(ctx context.Context) (func(worker int64) bool, error)
 	return func(worker int64) bool { return taken[worker] }, err
 }
 
-// Admit marks a free row as Firn's. An old server cannot take a number that has
+// safeFor marks a free row as Firn's. An old server cannot take a number that has
 // no row; should one be added, the next renewal marks it.
-func (g mysqlGuard) Admit(ctx context.Context, worker int64) (bool, error) {
+func (g mysqlGuard) safeFor(ctx context.Context, worker int64) (time.Duration, error) {
 	for try := 1; ; try++ {
 		holder, err := g.mark(ctx, worker)
 		switch {
 		case errors.Is(err, sql.ErrNoRows) || isMySQL(err, errNoTable):
-			return true, nil
+			return safeWithoutRow, nil
+		case err == nil && holder == firnsMark(worker):
+			return math.MaxInt64, nil
 		case !isMySQL(err, errDeadlock) || try == deadlockTries:
-			return err == nil && holder == firnsMark(worker), err
+			return 0, err
 		}
 	}
 }

@@ -78,6 +78,9 @@ func (s *Set) keep(from source, conn *storeurl.Conn, err error) (*storeurl.Conn,
 
 // Close closes every connection.
 func (s *Set) Close() {
+	if s.stopOpening != nil {
+		s.stopOpening()
+	}
 	for _, conn := range s.conns {
 		conn.Close()
 	}

@@ -27,8 +27,9 @@ type Set struct {
 	KeyTable ledger.Ledger // another system's table
 
 	tableName    string
-	holdsWorkers bool // so a store with just the space's keys will not do as Main
-	initializes  bool // so a new space is no surprise
+	holdsWorkers bool   // so a store with just the space's keys will not do as Main
+	initializes  bool   // so a new space is no surprise
+	stopOpening  func() // nil unless the keys were left for later
 	conns        []openConn
 
 	membersOnce sync.Once
@@ -49,17 +50,23 @@ const (
 // New returns a Set with nothing open yet. Its caller closes it.
 func New(cfg *config.Config, logger *slog.Logger) *Set { return &Set{Config: cfg, Logger: logger} }
 
-// OpenAll opens the stores for each kind of ID that is switched on.
+// OpenAll opens the stores for each kind of ID that is switched on. Snowflake IDs
+// do not wait for a place of keys that is down: that is opened once it answers.
 func (s *Set) OpenAll(ctx context.Context) error {
 	if s.Config.Issues(config.Snowflake) {
 		if err := s.OpenWorkers(ctx, Create); err != nil {
 			return err
 		}
 	}
-	if s.Config.Issues(config.Segment) {
-		return s.OpenKeys(ctx, Create)
+	if !s.Config.Issues(config.Segment) {
+		return nil
 	}
-	return nil
+	err := s.OpenKeys(ctx, Create)
+	if s.holdsWorkers && s.keysAreApart() && isDown(err) && ctx.Err() == nil {
+		s.openKeysLater(err)
+		return nil
+	}
+	return err
 }
 
 // OpenWorkers opens Main and OldMachines.
@@ -152,10 +159,12 @@ func (s *Set) openKeyTable(ctx context.Context, intent Intent) error {
 	if s.KeyTable, err = compat.SegmentTable(conn.DB, conn.Kind, cfg.SegmentTable, s.Logger); err != nil {
 		return cfg.Blame(err, "segment-table")
 	}
-	s.tableName = "table " + cfg.SegmentTable + " of " + conn.String()
+	s.tableName = describeTable(cfg.SegmentTable, conn.String())
 	compat.WarnOfLostWrites(ctx, conn.DB, conn.Kind, cfg.SegmentTable, s.Logger)
 	return nil
 }
+
+func describeTable(table, database string) string { return "table " + table + " of " + database }
 
 // KeysHome returns the store whose records are the keys. It is not open if they are in a table.
 func (s *Set) KeysHome() Home {
@@ -183,7 +192,7 @@ func (s *Set) openOldMachines(ctx context.Context) error {
 	case err != nil:
 		return err
 	case conn.ZK != nil:
-		s.OldMachines = compat.ZooKeeperMachines(conn.ZK)
+		s.OldMachines = compat.ZooKeeperMachines(conn.ZK, s.Logger)
 	case conn.Kind == "mysql":
 		s.OldMachines = compat.MySQLMachines(conn.DB, s.Logger)
 	default:
