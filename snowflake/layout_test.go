@@ -51,6 +51,17 @@ func TestPresets(t *testing.T) {
 	}
 }
 
+func TestOtherNamesOfTwitter(t *testing.T) {
+	for _, name := range []string{"mybatis-plus", "hutool", "MyBatis-Plus"} {
+		if got := mustLayout(t, name); got != mustLayout(t, "twitter") || got.String() != "twitter" {
+			t.Errorf("%s is %s", name, got)
+		}
+	}
+	if names := snowflake.PresetNames(); len(names) != len(snowflake.Presets())+2 {
+		t.Errorf("the names are %q", names)
+	}
+}
+
 func TestPublishedIDs(t *testing.T) {
 	for _, row := range readTable(t, "vectors.tsv") {
 		layout := mustLayout(t, row[0])

@@ -41,15 +41,13 @@ func ParseLayout(s string) (Layout, error) {
 }
 
 func presetNamed(name string) (Layout, error) {
-	var known []string
 	for _, p := range presets {
 		if p.name == name {
 			return p.layout, nil
 		}
-		known = append(known, p.name)
 	}
 	return Layout{}, fmt.Errorf("%w: no layout is named %.40q; use one of %s, or spell one out like %s",
-		firn.ErrInvalid, name, strings.Join(known, ", "), specExample)
+		firn.ErrInvalid, name, strings.Join(PresetNames(), ", "), specExample)
 }
 
 func parseSpec(s string) (epoch time.Time, tick time.Duration, fields []Field, err error) {
@@ -111,7 +109,7 @@ func (l Layout) Spec() string {
 	return b.String()
 }
 
-// String returns the name of the preset that equals the layout, or else [Layout.Spec].
+// String returns the name of the first preset that equals the layout, or else [Layout.Spec].
 func (l Layout) String() string {
 	for _, p := range presets {
 		if p.layout == l {

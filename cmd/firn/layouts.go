@@ -29,9 +29,9 @@ type layoutField struct {
 	Bits int    `json:"bits"`
 }
 
-func newLayoutRow(layout snowflake.Layout) layoutRow {
+func newLayoutRow(name string, layout snowflake.Layout) layoutRow {
 	r := layoutRow{
-		Name:      layout.String(),
+		Name:      name,
 		Spec:      layout.Spec(),
 		Epoch:     layout.Epoch().UTC().Format(inspect.TimeFormat),
 		TickMS:    float64(layout.Tick()) / float64(time.Millisecond),
@@ -74,8 +74,12 @@ the most that one worker can issue in a second, and dates are in UTC.
 	asJSON := addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var rows []layoutRow
-		for _, layout := range snowflake.Presets() {
-			rows = append(rows, newLayoutRow(layout))
+		for _, name := range snowflake.PresetNames() {
+			layout, err := snowflake.ParseLayout(name)
+			if err != nil {
+				return err
+			}
+			rows = append(rows, newLayoutRow(name, layout))
 		}
 		return printRows(cmd.OutOrStdout(), *asJSON, []string{"NAME", "FIELDS", "TICK", "WORKERS", "IDS/S", "EPOCH", "END"}, rows)
 	}

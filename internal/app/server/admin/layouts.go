@@ -47,10 +47,7 @@ func (a *admin) listLayouts(ctx *fasthttp.RequestCtx) (any, error) {
 	reply := struct {
 		Layout  layout   `json:"layout"`
 		Presets []string `json:"presets"`
-	}{Layout: describeLayout(chosen)}
-	for _, preset := range snowflake.Presets() {
-		reply.Presets = append(reply.Presets, preset.String())
-	}
+	}{Layout: describeLayout(chosen), Presets: snowflake.PresetNames()}
 	return reply, nil
 }
 
