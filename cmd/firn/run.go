@@ -51,7 +51,7 @@ func execute(ctx context.Context, root *cobra.Command, args []string) error {
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case err != nil && !ran:
-		return usageError{fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())}
+		return explainUsage(cmd, args, err)
 	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
 		return errors.New("interrupted")
 	}
@@ -88,12 +88,8 @@ func buildVersion() string {
 func addSettings(cmd *cobra.Command, groups config.Group) {
 	cmd.Flags().SortFlags = false
 	config.AddFlags(cmd.Flags(), groups)
-	var layouts []string
-	for _, layout := range snowflake.Presets() {
-		layouts = append(layouts, layout.String())
-	}
 	for flag, choices := range map[string][]string{
-		"layout":        layouts,
+		"layout":        snowflake.PresetNames(),
 		"only":          {string(config.Snowflake), string(config.Segment)},
 		"segment-table": {"SEGMENT_ID_TABLE", "leaf_alloc"},
 		"log-format":    {"text", "json"},

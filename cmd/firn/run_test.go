@@ -85,6 +85,46 @@ func TestWrongUsage(t *testing.T) {
 	says(t, "next", 2, "FIRN_NAMESPACE")
 }
 
+func TestAnUnknownCommandIsNamedBeforeItsFlags(t *testing.T) {
+	isolate(t)
+	const url = "mysql://u:hunter2@db/ids"
+	groups := []string{"", "completion"}
+	for _, cmd := range commands() {
+		if cmd.HasSubCommands() {
+			groups = append(groups, cmd.Name())
+		}
+	}
+	for _, group := range groups {
+		for _, rest := range []string{"erase order --store " + url, "--store " + url + " erase order", "erase --store=" + url, "erase -n 5", url + " --json"} {
+			says(t, group+" "+rest, 2, "unknown command")
+		}
+	}
+	says(t, "keys delete order --store "+url, 2, "unknown command", "advance, create, list")
+	says(t, "keys lst --store "+url, 2, "did you mean 'firn keys list'?")
+	says(t, "keys --store "+url, 2, "advance, create, list")
+	says(t, "--verison", 2, "did you mean --version?")
+}
+
+func TestAMisplacedURLIsNotRepeated(t *testing.T) {
+	isolate(t)
+	const url = "mysql://u:hunter2@db/ids"
+	says(t, "workers --store:"+url, 2, "two arguments")
+	says(t, "workers --"+url, 2, "unknown flag --mysql")
+	says(t, "workers -"+url, 2, "unknown flag -mysql")
+	says(t, "workers ---store="+url, 2, "bad flag syntax: ---store")
+	says(t, "workers --json="+url, 2, "--json")
+	says(t, "next -n "+url, 2, "--count")
+	says(t, "help "+url, 0, "Usage:")
+}
+
+func TestAClientsVariablesDoNotStopACommand(t *testing.T) {
+	isolate(t)
+	t.Setenv("FIRN_SERVERS", "http://127.0.0.1:1")
+	t.Setenv("FIRN_TIMEOUT", "2")
+	says(t, "keys create order", 0)
+	prints(t, "next --key order", "1\n")
+}
+
 func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 	var visit func(cmd *cobra.Command)
 	visit = func(cmd *cobra.Command) {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -68,17 +69,48 @@ func needSubcommand(cmd *cobra.Command, args []string) error {
 	return fmt.Errorf("unknown command: %s", choices)
 }
 
-// explainFlagError suggests the nearest flag. It drops the value, which pflag
-// would quote from a single-dash flag such as -token=SECRET.
+// explainUsage returns what to tell the user when cobra has refused a command line with err.
+func explainUsage(cmd *cobra.Command, args []string, err error) error {
+	// A group has no flags, so cobra trips over those of a mistyped command before it sees the name.
+	if _, rest, findErr := cmd.Root().Find(args); findErr == nil && cmd.HasSubCommands() {
+		words := pflag.NewFlagSet("", pflag.ContinueOnError)
+		words.ParseErrorsAllowlist.UnknownFlags = true
+		words.AddFlagSet(cmd.Flags())
+		if words.Parse(rest) == nil && (words.NArg() > 0 || cmd.HasParent()) {
+			err = needSubcommand(cmd, words.Args())
+		}
+	}
+	return usagef("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
+}
+
+var flagName = regexp.MustCompile(`^[\pL\d_-]*`)
+
+// explainFlagError suggests the nearest flag. It repeats no URL, where pflag
+// would quote the password of -store=URL, --store:URL or -n URL.
 func explainFlagError(cmd *cobra.Command, err error) error {
-	var unknown *pflag.NotExistError
-	if !errors.As(err, &unknown) {
+	var (
+		syntax  *pflag.InvalidSyntaxError
+		value   *pflag.InvalidValueError
+		unknown *pflag.NotExistError
+	)
+	switch {
+	case errors.As(err, &syntax):
+		return fmt.Errorf("bad flag syntax: %s", flagName.FindString(syntax.GetSpecifiedFlag()))
+	case errors.As(err, &value) && strings.Contains(value.GetValue(), ":"):
+		return fmt.Errorf("--%s cannot take that value", value.GetFlag().Name)
+	case !errors.As(err, &unknown):
 		return err
 	}
 	dashes, typed := "--", unknown.GetSpecifiedName()
 	if short := unknown.GetSpecifiedShortnames(); short != "" {
-		dashes = "-"
-		typed, _, _ = strings.Cut(short, "=")
+		dashes, typed = "-", short
+	}
+	typed = flagName.FindString(typed)
+	if _, err := strconv.ParseUint(typed, 10, 64); err == nil && dashes == "-" {
+		return fmt.Errorf("unknown flag -%s: put -- before a negative number", typed)
+	}
+	if dashes == "--" && cmd.Flags().Lookup(typed) != nil {
+		return fmt.Errorf("unknown flag: give --%s and its value as two arguments, or join them with =", typed)
 	}
 	var names []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })

@@ -11,9 +11,15 @@ const variablePrefix = "FIRN_"
 
 var plainVariables = map[string]string{"REGION_ID": "region", "WORKER_ID": "worker"}
 
-// kubernetesVariable matches the NAME=value pairs that Kubernetes puts in every
-// pod for a Service called firn or firn-something. A FIRN_PORT=8080 is not one.
-var kubernetesVariable = regexp.MustCompile(`^FIRN(_\w+)?_(SERVICE_HOST=|SERVICE_PORT(_\w+)?=|PORT=(tcp|udp|sctp)://|PORT_\d+_(TCP|UDP|SCTP)(_\w+)?=)`)
+// clientVariables belong to Firn's clients, which often share an environment with the binary.
+var clientVariables = []string{"FIRN_SERVERS", "FIRN_TIMEOUT"}
+
+// injectedVariable matches the NAME=value pairs that Kubernetes sets for a Service,
+// and Docker for a linked container, called firn or firn-something. The value
+// tells some from a mistake: FIRN_PORT=8080 and FIRN_NAME=ids do not match.
+var injectedVariable = regexp.MustCompile(`^FIRN(_[\w.]+)?_(` +
+	`SERVICE_HOST=|SERVICE_PORT(_\w+)?=|PORT=(tcp|udp|sctp)://|PORT_\d+_(TCP|UDP|SCTP)(_\w+)?=|` +
+	`NAME=/|ENV_[^=]+=)`)
 
 func (l *loader) readEnvironment(environ []string) error {
 	known := settingNames()
@@ -24,7 +30,7 @@ func (l *loader) readEnvironment(environ []string) error {
 			continue
 		}
 		rest, ours := strings.CutPrefix(variable, variablePrefix)
-		if !ours || kubernetesVariable.MatchString(pair) {
+		if !ours || slices.Contains(clientVariables, variable) || injectedVariable.MatchString(pair) {
 			continue
 		}
 		name := settingName(rest)
