@@ -185,10 +185,15 @@ func (k *Key) settle(err error) {
 		k.failWaiters(err)
 		return
 	}
-	k.retryAt = time.Now().Add(min(firstRetryDelay<<min(k.failures, failuresWaitedOut), longestRetryDelay))
+	k.retryAt = time.Now().Add(retryDelay(k.failures))
 	if k.failures++; k.failures > failuresWaitedOut {
 		k.failWaiters(fmt.Errorf("key %q has run out of reserved IDs: %w", k.name, unavailable(err)))
 	}
+}
+
+// retryDelay returns how long to wait after a failure that has followed so many others.
+func retryDelay(failures int) time.Duration {
+	return min(firstRetryDelay<<min(failures, failuresWaitedOut), longestRetryDelay)
 }
 
 // logChange logs when trouble starts, turns into a halt or ends, and not each retry.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock/wait"
 )
 
 const (
@@ -63,6 +64,10 @@ func (f *finder) find(ctx context.Context, name string) (*Key, error) {
 		}
 	}
 	k, err := f.read(ctx, name)
+	// As for a reservation, a failover's broken connections are waited out.
+	for failures := 0; err != nil && !isAnswer(err) && failures < failuresWaitedOut && wait.For(ctx, retryDelay(failures)) == nil; failures++ {
+		k, err = f.read(ctx, name)
+	}
 	if paid && f.alloc.held(name) != nil {
 		f.refund()
 	}

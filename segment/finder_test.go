@@ -25,6 +25,20 @@ func TestKeyWorksRightAfterAMiss(t *testing.T) {
 	wantNext(t, orderKey(t, server), 1)
 }
 
+func TestFirstUseOfAKeyWaitsOutABriefOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		newOrderKey(t, st, 1, 10)
+		server := newAllocator(t, st)
+		st.down.Store(true)
+		_, err := server.Key(t.Context(), "order")
+		wantError(t, err, errStoreDown)
+
+		time.AfterFunc(time.Second, func() { st.down.Store(false) })
+		wantNext(t, orderKey(t, server), 1)
+	})
+}
+
 func TestKeyCopiesItsName(t *testing.T) {
 	a := newAllocator(t, nil, ledger.Use(remote{}))
 	request := []byte("order")
