@@ -47,10 +47,11 @@ func (s *faultyStore) lockFile() (unlock func()) {
 	if len(s.nodes) > 0 {
 		return func() {}
 	}
+	db := openRegistry(s.t, s.url).DB // its only connection is then taken
 	var lock *sql.Tx
 	eventually(s.t, "the SQLite file is locked", func() bool {
 		var err error
-		lock, err = s.DB.Begin()
+		lock, err = db.Begin()
 		return err == nil
 	})
 	return func() { _ = lock.Rollback() } // it wrote nothing
