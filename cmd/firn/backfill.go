@@ -125,7 +125,10 @@ func (r *backfillRun) printDryRun(ctx context.Context, out io.Writer) error {
 	warnOfDefaultStore(r.stores.Config, r.messages)
 	options, err := r.timeOptions(ctx)
 	if err == nil && r.timeColumn != "" {
-		_, err = r.job.Plan(ctx, options)
+		var plan *backfill.Plan
+		if plan, err = r.job.Plan(ctx, options); err == nil && counts.Empty > 0 && plan.NeedsWorker() {
+			err = checkSpareWorker(ctx, r.stores, r.messages)
+		}
 	}
 	if err != nil {
 		return err

@@ -71,6 +71,9 @@ func (j *Job) Plan(ctx context.Context, opts TimeOptions) (*Plan, error) {
 	return p, nil
 }
 
+// NeedsWorker reports whether the fill will set a worker aside, having none from an earlier run.
+func (p *Plan) NeedsWorker() bool { return !p.account.usable }
+
 // Fill is [Job.Fill] from a set-aside worker.
 func (p *Plan) Fill(ctx context.Context) (Counts, error) {
 	if err := p.claimAccount(ctx); err != nil {
