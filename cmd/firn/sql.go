@@ -39,6 +39,8 @@ Name the store that your servers use, and load the script into one database only
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
+	format := sqlfunc.Client
+	cmd.Flags().Var(&format, "format", "client for psql and mysql, plain for one call of a driver, or json for an array of single statements")
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		set, err := loadSettings(cmd)
@@ -54,7 +56,7 @@ Name the store that your servers use, and load the script into one database only
 			return err
 		}
 		warnOfDefaultStore(set.Config, cmd.ErrOrStderr())
-		script, err := sqlfunc.Script(dialect, sqlfunc.Worker{Number: worker, Layout: layout, Namespace: set.Config.Namespace, Store: set.Main.Name})
+		script, err := sqlfunc.Script(dialect, format, sqlfunc.Worker{Number: worker, Layout: layout, Namespace: set.Config.Namespace, Store: set.Main.Name})
 		if err != nil {
 			return err
 		}

@@ -33,6 +33,11 @@ func eachServer(t *testing.T, test func(*testing.T, *testserver.Server)) {
 
 func newScript(t *testing.T, kind testserver.Kind, spec string, worker int64) (string, snowflake.Layout) {
 	t.Helper()
+	return newScriptAs(t, Client, kind, spec, worker)
+}
+
+func newScriptAs(t *testing.T, format Format, kind testserver.Kind, spec string, worker int64) (string, snowflake.Layout) {
+	t.Helper()
 	layout, err := snowflake.ParseLayout(spec)
 	if err != nil {
 		t.Fatal(err)
@@ -42,7 +47,7 @@ func newScript(t *testing.T, kind testserver.Kind, spec string, worker int64) (s
 		dialect = Postgres
 	}
 	// Whatever the store is called, it stays inside its comment.
-	script, err := Script(dialect, Worker{worker, layout, "default", "sqlite:it's\nnot SQL; \\q $$ //"})
+	script, err := Script(dialect, format, Worker{worker, layout, "default", "sqlite:it's\nnot SQL; \\q $$ //"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,6 +23,9 @@ func TestOnAServerOfItsOwn(t *testing.T) {
 				t.Run("binary log", func(t *testing.T) { testBinaryLog(t, install(t, server, "default")) })
 			}
 			t.Run("kill and clock back", func(t *testing.T) { testKill(t, server) })
+			if kind != testserver.Postgres {
+				t.Run("rollback with checks off", func(t *testing.T) { testRollbackWithChecksOff(t, server) })
+			}
 		})
 	}
 }
@@ -42,6 +45,30 @@ func testKill(t *testing.T, server *testserver.Server) {
 	server.Restart(t)
 	s.setClock(time.Now().Add(-time.Hour))
 	nextAbove(t, s.DB, last, "after the kill")
+}
+
+// Dumps and import tools switch these checks off.
+func testRollbackWithChecksOff(t *testing.T, server *testserver.Server) {
+	s := install(t, server, "default")
+	s.DB.SetMaxIdleConns(0)
+	s.setClock(time.Now().Add(time.Hour))
+	last := next(t, s.DB)
+	if s.Kind == testserver.MariaDB {
+		s.Exec("SET GLOBAL innodb_max_purge_lag_wait = 0") // returns once deleted rows are really gone
+	}
+	tx := s.Begin()
+	if _, err := tx.Exec("SET unique_checks = 0, foreign_key_checks = 0"); err != nil {
+		t.Fatal(err)
+	}
+	last = nextAbove(t, tx, last, "with checks off")
+	last = nextAbove(t, s.DB, last, "in another session meanwhile")
+	if err := tx.Rollback(); err != nil {
+		t.Fatal(err)
+	}
+	s.Exec("CREATE TABLE flushes_the_log (id INT PRIMARY KEY)")
+	server.Restart(t)
+	s.setClock(time.Now().Add(-time.Hour))
+	nextAbove(t, s.DB, last, "after the restart")
 }
 
 func testBinaryLog(t *testing.T, s site) {

@@ -10,6 +10,7 @@ package sqlfunc
 import (
 	"crypto/rand"
 	"embed"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -51,16 +52,17 @@ type values struct {
 }
 
 // Script returns the statements that define the functions.
-func Script(dialect Dialect, w Worker) (string, error) {
+func Script(dialect Dialect, format Format, w Worker) (string, error) {
 	shape := engine.ShapeOf(w.Layout.Epoch(), w.Layout.Tick(), w.Layout.Fields())
 	v := values{
 		Worker: w, Shape: shape, Token: rand.Text(),
 		WorkerBits: shape.Compose(0, w.Number, 0),
 		PastEnd:    min(shape.Compose(shape.Ticks, 0, 0), math.MaxInt64),
 	}
-	var script strings.Builder
-	if err := templates.ExecuteTemplate(&script, string(dialect)+".sql.tmpl", v); err != nil {
+	var header, body strings.Builder
+	if err := errors.Join(templates.ExecuteTemplate(&header, "header.sql.tmpl", v),
+		templates.ExecuteTemplate(&body, string(dialect)+".sql.tmpl", v)); err != nil {
 		return "", fmt.Errorf("write the %s script: %w", dialect, err)
 	}
-	return script.String(), nil
+	return format.write(dialect, header.String()+"\n", body.String())
 }

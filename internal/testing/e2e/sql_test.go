@@ -62,3 +62,44 @@ func TestSQLWarnsOfTheDefaultStore(t *testing.T) {
 		t.Error(r)
 	}
 }
+
+func TestSQLFormats(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	if r := m.Run("sql", "mysql", "--format", "yaml"); r.Code != 2 || !strings.Contains(r.Stderr, "client, plain or json") {
+		t.Error(r)
+	}
+	r := m.Run("sql", "mysql", "--format", "plain")
+	requireContains(t, r.String(), "Set worker 1023", "CREATE FUNCTION")
+	if strings.Contains(r.Stdout, "DELIMITER") {
+		t.Error(r)
+	}
+}
+
+func TestSettingAsideLeavesANumberToLease(t *testing.T) {
+	t.Parallel()
+	db := testsql.New(t, testserver.Shared(t, testserver.SQLite))
+	createOldRows(db, 5)
+	timed := backfillArgs(db, "--time-column", "created_at")
+	for name, c := range map[string]struct {
+		settings []string
+		spare    int
+	}{
+		"one worker":  {[]string{"FIRN_LAYOUT=mastodon"}, 0},
+		"two workers": {[]string{"FIRN_LAYOUT=time:41,worker:1,sequence:12,epoch=2020-01-01"}, 1},
+		"a range":     {[]string{"FIRN_WORKERS=4-6"}, 2},
+		"a region":    {[]string{"FIRN_LAYOUT=time:41,region:2,worker:1,sequence:12,epoch=2020-01-01", "FIRN_REGION=2"}, 1},
+	} {
+		m := newMachine(t, c.settings...)
+		for range c.spare {
+			m.Must("sql", "postgres")
+		}
+		for _, args := range [][]string{append(timed, "--dry-run"), timed, {"sql", "mysql"}} {
+			if r := m.Run(args...); r.Code != 1 || r.Stdout != "" || !strings.Contains(r.Stderr, "none to lease") {
+				t.Errorf("%s: %v", name, r)
+			}
+		}
+		m.Must("next")
+	}
+	requireContains(t, newMachine(t).Run("sql", "mysql", "--workers", "7-7").Stderr, "Set worker 7", "limited to the workers 7..7")
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -97,21 +98,45 @@ func (d Database) Int(query string) (value int64) {
 	return value
 }
 
-// Load pipes a script into psql or mysql. An error holds what the client printed.
+// Load pipes a script into psql or mysql, or hands it to SQLite's driver. An error holds what the client printed.
 func (d Database) Load(script string) error {
 	d.t.Helper()
 	var client *exec.Cmd
-	if d.IsMySQL() {
-		host, port, _ := net.SplitHostPort(d.addr)
-		client = exec.Command(testserver.Program(d.t, "mysql"), "--no-defaults", "-h", host, "-P", port, "-u", "root", d.Name)
-	} else {
+	switch d.Kind {
+	case testserver.Postgres:
 		client = exec.Command(testserver.Program(d.t, "psql"), "--no-psqlrc", "-v", "ON_ERROR_STOP=1", d.URL)
+	case testserver.SQLite:
+		_, err := d.DB.Exec(script)
+		return err
+	default:
+		client = d.mysqlProgram("mysql", "--comments")
 	}
 	client.Stdin = strings.NewReader(script)
 	if output, err := client.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	return nil
+}
+
+// Dump returns what pg_dump or mysqldump prints with these flags.
+func (d Database) Dump(flags ...string) string {
+	d.t.Helper()
+	var program *exec.Cmd
+	if d.IsMySQL() {
+		program = d.mysqlProgram("mysqldump", flags...)
+	} else {
+		program = exec.Command(testserver.Program(d.t, "pg_dump"), append(flags, d.URL)...)
+	}
+	var complaints strings.Builder
+	program.Stderr = &complaints
+	output, err := program.Output()
+	d.check("dump: "+complaints.String(), err)
+	return string(output)
+}
+
+func (d Database) mysqlProgram(name string, flags ...string) *exec.Cmd {
+	host, port, _ := net.SplitHostPort(d.addr)
+	return exec.Command(testserver.Program(d.t, name), slices.Concat([]string{"--no-defaults", "-h", host, "-P", port, "-u", "root"}, flags, []string{d.Name})...)
 }
 
 // MustLoad is [Database.Load] for a script that should work.
