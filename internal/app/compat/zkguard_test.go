@@ -31,7 +31,7 @@ func TestZooKeeperMachines(t *testing.T) {
 	// The path is fixed, so the server cannot be shared.
 	server := testserver.Start(t, testserver.ZooKeeper)
 	conn, st := connectZooKeeper(t, server.Addr), new(store.Memory)
-	guard := leaseopt.Beside(compat.ZooKeeperMachines(conn, slog.Default()))
+	guard := leaseopt.Beside(compat.ZooKeeperMachines(conn, "", slog.Default()))
 	create := func(path string, flags int32) string {
 		path, err := conn.Create(path, nil, flags, zk.WorldACL(zk.PermAll))
 		check(t, err)
@@ -97,7 +97,7 @@ func TestZooKeeperMachines(t *testing.T) {
 		proxy := testserver.NewProxy(t, server.Addr)
 		proxy.Blackhole()
 		defer proxy.Cut()
-		guard := compat.ZooKeeperMachines(connectZooKeeper(t, proxy.Addr), slog.Default())
+		guard := compat.ZooKeeperMachines(connectZooKeeper(t, proxy.Addr), "", slog.Default())
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		defer cancel()
 		if ok, err := guard.Admit(ctx, 1000); ok || err == nil {

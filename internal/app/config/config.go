@@ -34,6 +34,9 @@ type Config struct {
 	MaxWindow   time.Duration // zero leaves the choice to package lease
 	OldMachines string        // URL of the registry of old servers' machine numbers
 
+	OldMachinesPath string // the registry's node in ZooKeeper; empty stands for AprilYoLies/snowflake's
+	FromLeafFile    bool   // --config names a leaf.properties
+
 	Only             Kind   // empty issues both kinds
 	HTTP, GRPC, RESP string // host:port; empty is off
 	Advertise        string // host or host:port

@@ -20,7 +20,7 @@ type value struct {
 type rank int
 
 const (
-	fromOldFile rank = iota + 1 // implied by a snowflake.properties
+	fromOldFile rank = iota + 1 // implied by another system's file
 	fromFile
 	fromPlainVariable // REGION_ID and WORKER_ID
 	fromVariable
@@ -41,6 +41,8 @@ type loader struct {
 	// ownMachine is set by provider PROPERTY: the user gives each host its own
 	// machine number, so a host may keep that number's ceiling in its own file.
 	ownMachine bool
+
+	leafFile string // the path of the leaf.properties, if --config names one
 }
 
 // Load reads the settings that [AddFlags] put in flags. Any error is a wrong
@@ -110,7 +112,7 @@ func (l *loader) build() (*Config, error) {
 			return nil, v.withOrigin(err)
 		}
 	}
-	for _, finish := range []func(*Config) error{l.readTokens, l.readCertificate, l.checkWorkers, l.checkListeners} {
+	for _, finish := range []func(*Config) error{l.readTokens, l.readCertificate, l.checkWorkers, l.checkBesideLeaf, l.checkListeners} {
 		if err := finish(c); err != nil {
 			return nil, err
 		}
@@ -119,6 +121,9 @@ func (l *loader) build() (*Config, error) {
 }
 
 func (l *loader) checkWorkers(c *Config) error {
+	if c.OldMachinesPath != "" && !zooKeeperURL.MatchString(c.OldMachines) {
+		return l.values["old-machines-path"].withOrigin(errors.New("the path is in ZooKeeper: name that with --old-machines zk://HOST"))
+	}
 	if c.Worker != nil && c.Workers != nil {
 		return fmt.Errorf("%s pins one worker and %s leases from a range: remove one of them",
 			l.values["worker"].origin, l.values["workers"].origin)

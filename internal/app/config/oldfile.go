@@ -1,8 +1,8 @@
 package config
 
 import (
+	"errors"
 	"fmt"
-	"strings"
 )
 
 // The keys of AprilYoLies/snowflake's snowflake.properties.
@@ -19,77 +19,18 @@ const (
 
 	oldSegmentTable = "SEGMENT_ID_TABLE"
 	oldMaxMachineID = 1023
+	oldPort         = "6707"
 )
 
 var (
 	oldKeys    = []string{oldIDType, oldProvider, oldMachineID, oldZooKeeper, oldDatabase, oldUsername, oldPassword, oldServiceType}
 	oldLayouts = map[string]string{"0": "seconds", "1": "millis"}
+	oldAccount = jdbcKeys{oldDatabase, oldUsername, oldPassword}
 )
-
-// An oldFile is a snowflake.properties.
-type oldFile struct {
-	path   string
-	values map[string]value
-}
-
-// need returns a key that must be set. Guessing in its place could repeat IDs.
-func (f oldFile) need(key, purpose string) (value, error) {
-	v := f.values[key]
-	if v.text == "" {
-		return v, fmt.Errorf("%s does not set %s: add it, to say %s", f.path, key, purpose)
-	}
-	return v, nil
-}
-
-// choose returns a key that must be set to one of the choices.
-func (f oldFile) choose(key, purpose string, choices ...string) (value, error) {
-	v, err := f.need(key, fmt.Sprintf("%s (%s)", purpose, strings.Join(choices, ", ")))
-	if err != nil {
-		return v, err
-	}
-	if v.text, err = parseChoice(v.text, choices...); err != nil {
-		return v, v.withOrigin(err)
-	}
-	return v, nil
-}
-
-// database returns the store URL for the file's JDBC URL and account.
-func (f oldFile) database(purpose string) (value, error) {
-	v, err := f.need(oldDatabase, purpose)
-	if err != nil {
-		return v, err
-	}
-	if v.text, err = storeURLFromJDBC(v.text, f.values[oldUsername].text, f.values[oldPassword].text); err != nil {
-		return v, v.withOrigin(err)
-	}
-	return v, nil
-}
-
-// zooKeeper returns the store URL for the file's ZooKeeper hosts.
-func (f oldFile) zooKeeper() (value, error) {
-	v, err := f.need(oldZooKeeper, "where provider ZOOKEEPER keeps machine numbers")
-	if err != nil {
-		return v, err
-	}
-	hosts := splitList(v.text)
-	for _, host := range hosts {
-		if _, err := parseAdvertised(host); err != nil {
-			return v, v.withOrigin(err)
-		}
-	}
-	v.text = "zk://" + strings.Join(hosts, ",") + "/firn"
-	return v, nil
-}
-
-// imply offers a setting that follows from a key of the old file. Firn's own
-// settings, in the same file too, rank higher.
-func (l *loader) imply(name, text string, from value) {
-	l.offer(name, value{text, from.origin, fromOldFile})
-}
 
 // offerOldFile translates a snowflake.properties into Firn's settings. The store
 // follows from the file alone, so every command that reads the file shares it.
-func (l *loader) offerOldFile(f oldFile) error {
+func (l *loader) offerOldFile(f foreignFile) error {
 	only, err := l.oldKinds(f)
 	if err != nil {
 		return err
@@ -111,17 +52,12 @@ func (l *loader) offerOldFile(f oldFile) error {
 			return err
 		}
 	}
-	if own := l.values["only"]; only != "" && own.text != "" && !strings.EqualFold(own.text, string(only)) {
-		return own.withOrigin(fmt.Errorf("%s sets up only %s IDs: change %s there", f.path, only, oldServiceType))
-	}
-	if l.serves() && !l.values["http"].given() {
-		l.warn("unlike the old server, Firn listens on loopback only: add --http :6707 for callers on other machines")
-	}
-	return nil
+	l.warnOfLoopback(oldPort)
+	return l.keepKindsOff(f, only, oldServiceType)
 }
 
 // oldKinds returns the only kind that the file's server issues, or "" for both.
-func (l *loader) oldKinds(f oldFile) (Kind, error) {
+func (l *loader) oldKinds(f foreignFile) (Kind, error) {
 	if f.values[oldServiceType].text != "" {
 		only, err := f.choose(oldServiceType, "which IDs to issue", string(Snowflake), string(Segment))
 		l.imply("only", only.text, only)
@@ -138,12 +74,12 @@ func (l *loader) oldKinds(f oldFile) (Kind, error) {
 	return "", nil
 }
 
-func (l *loader) offerOldSegments(f oldFile) error {
+func (l *loader) offerOldSegments(f foreignFile) error {
 	l.imply("segment-table", oldSegmentTable, value{origin: f.path})
 	if l.values["segment-store"].given() && f.values[oldDatabase].text == "" {
 		return nil
 	}
-	database, err := f.database("which database holds " + oldSegmentTable)
+	database, err := f.database(oldAccount, "which database holds "+oldSegmentTable)
 	if err != nil {
 		return err
 	}
@@ -154,7 +90,7 @@ func (l *loader) offerOldSegments(f oldFile) error {
 	return nil
 }
 
-func (l *loader) offerOldWorkers(f oldFile) error {
+func (l *loader) offerOldWorkers(f foreignFile) error {
 	provider, err := f.choose(oldProvider, "where machine numbers come from", "PROPERTY", "MYSQL", "ZOOKEEPER")
 	if err != nil {
 		return err
@@ -164,9 +100,9 @@ func (l *loader) offerOldWorkers(f oldFile) error {
 	case "PROPERTY":
 		return l.offerOldMachineID(f)
 	case "MYSQL":
-		registry, err = f.database("where provider MYSQL keeps machine numbers")
+		registry, err = f.database(oldAccount, "where provider MYSQL keeps machine numbers")
 	default:
-		registry, err = f.zooKeeper()
+		registry, err = f.oldZooKeeper()
 	}
 	if err != nil {
 		return err
@@ -176,7 +112,15 @@ func (l *loader) offerOldWorkers(f oldFile) error {
 	return nil
 }
 
-func (l *loader) offerOldMachineID(f oldFile) error {
+func (f foreignFile) oldZooKeeper() (value, error) {
+	store, chroot, err := f.zooKeeper(oldZooKeeper, "where provider ZOOKEEPER keeps machine numbers")
+	if err == nil && chroot != "" {
+		err = store.withOrigin(errors.New("want hosts without a path"))
+	}
+	return store, err
+}
+
+func (l *loader) offerOldMachineID(f foreignFile) error {
 	if !l.values["worker"].given() {
 		machine, err := f.need(oldMachineID, "which machine number provider PROPERTY gives this server")
 		if err != nil {

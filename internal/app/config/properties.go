@@ -22,6 +22,9 @@ var (
 	// ownPrefix lets a file spell a key as firn.store, FIRN_STORE or --store.
 	ownPrefix = regexp.MustCompile(`^(firn[._]|--)`)
 
+	// keyHead is the part of a key that may be shown. After a mistyped separator, such as ＝, comes the value.
+	keyHead = regexp.MustCompile(`^[\pL\pN_.\[\]-]*`)
+
 	trailingComment = regexp.MustCompile(`\s#`)
 
 	// strippedDrive is what is left of C:\data\firn.db once its backslashes are read as escapes.
@@ -65,16 +68,22 @@ func parseProperties(text []byte, path string) ([]entry, error) {
 		if key = strings.TrimSpace(key); key == "" {
 			continue
 		}
-		origin := fmt.Sprintf("%.80q in %s", key, path)
+		shown := keyHead.FindString(key)
+		if shown != key {
+			shown += "..."
+		}
+		origin := fmt.Sprintf("%.80q in %s", shown, path)
 		entries = append(entries, entry{strings.ToLower(key), value{strings.TrimSpace(text), origin, fromFile}})
 	}
 	return entries, nil
 }
 
 func (l *loader) offerEntries(entries []entry, path string) error {
-	// Other programs share a snowflake.properties, so there an unknown key is no error.
-	shared := slices.ContainsFunc(entries, func(e entry) bool { return strings.HasPrefix(e.key, oldPrefix) })
-	old := oldFile{path: path, values: make(map[string]value)}
+	system, err := systemOf(entries, path)
+	if err != nil {
+		return err
+	}
+	foreign := foreignFile{path: path, values: make(map[string]value)}
 	known := settingNames()
 	for _, e := range entries {
 		name := settingName(ownPrefix.ReplaceAllString(e.key, ""))
@@ -87,23 +96,26 @@ func (l *loader) offerEntries(entries []entry, path string) error {
 				return e.withOrigin(err)
 			}
 			l.offer(name, value{text, e.origin, fromFile})
-		case slices.Contains(oldKeys, e.key):
-			old.values[e.key] = e.value
-		case !shared || ownPrefix.MatchString(e.key):
+		case system == nil || ownPrefix.MatchString(e.key):
 			return unknownSetting(e.origin, name, strings.Clone)
-		default:
-			if near := nearestWithin(e.key, oldKeys, 2); near != "" {
+		case slices.Contains(system.keys, e.key):
+			foreign.values[e.key] = e.value
+		default: // other programs share such a file, so an unknown key is no error
+			if head := keyHead.FindString(e.key); slices.Contains(system.keys, head) {
+				return fmt.Errorf("%s is not a setting: write a plain = after %s", e.origin, head)
+			}
+			if near := nearestWithin(e.key, system.keys, 2); near != "" {
 				return fmt.Errorf("%s is not a setting: did you mean %s?", e.origin, near)
 			}
-			if strings.HasPrefix(e.key, oldPrefix) || nearestWithin(name, known, 1) != "" {
+			if strings.HasPrefix(e.key, system.prefix) || nearestWithin(name, known, 1) != "" {
 				l.warn("%s is not a setting and is ignored", e.origin)
 			}
 		}
 	}
-	if !shared {
+	if system == nil {
 		return nil
 	}
-	return l.offerOldFile(old)
+	return system.offer(l, foreign)
 }
 
 // plainText removes the quotes that people put around a value, and refuses two

@@ -68,6 +68,7 @@ func TestFilesThatWouldBeMisread(t *testing.T) {
 func FuzzProperties(f *testing.F) {
 	f.Add("store=sqlite:a.db\nwidth: 2\nlayout=js\nworkers=1-2\nhttp=:1\nadvertise=a:1\nmax-window=1m")
 	f.Add(oldFileText("ZOOKEEPER"))
+	f.Add(leafFileText + "leaf.snowflake.address=zk1:2181,zk2\nlayout=twitter")
 	f.Add(oldFileText("PROPERTY") + "a\\u00e9=\\\n b")
 	f.Fuzz(func(t *testing.T, text string) {
 		entries, err := parseProperties([]byte(text), "file")
@@ -89,6 +90,9 @@ func FuzzProperties(f *testing.F) {
 		}
 		if c.Width < 1 || c.Namespace == "" || c.Worker != nil && c.Workers != nil || c.Workers != nil && c.Workers.Lo > c.Workers.Hi {
 			t.Errorf("accepted %+v", c)
+		}
+		if c.FromLeafFile && (c.Issues(Snowflake) && c.OldMachinesPath == "" || c.Issues(Segment) && c.SegmentTable == "") {
+			t.Errorf("would issue without regard to Leaf: %+v", c)
 		}
 	})
 }

@@ -50,7 +50,7 @@ type setting struct {
 
 var settings = []setting{
 	{name: "config", groups: everyCommand, idSpace: true,
-		usage: "properties `FILE` of settings, or a snowflake.properties"},
+		usage: "properties `FILE` of settings, or a snowflake.properties or leaf.properties"},
 	{name: "store", groups: StoreFlags, idSpace: true,
 		usage: "`URL` of the store: sqlite:PATH, mysql://, postgres://, zk://, etcd:// or redis:// (default: a SQLite file in your data directory)",
 		apply: func(c *Config, v string) error { c.Store = v; return nil }},
@@ -87,6 +87,9 @@ var settings = []setting{
 	{name: "old-machines", groups: LeaseFlags, idSpace: true,
 		usage: "mysql:// or zk:// `URL` where AprilYoLies/snowflake servers keep their machine numbers, to stay clear of them",
 		apply: func(c *Config, v string) error { c.OldMachines = v; return nil }},
+	{name: "old-machines-path", groups: LeaseFlags, idSpace: true,
+		usage: "`PATH` of those numbers in ZooKeeper, if they are Leaf's: /snowflake/NAME/forever",
+		apply: func(c *Config, v string) (err error) { c.OldMachinesPath, err = parseZooKeeperPath(v); return err }},
 
 	{name: "segment-store", groups: SegmentFlags, idSpace: true, usage: "`URL` of the store for segment keys (default: the store)",
 		apply: func(c *Config, v string) error { c.SegmentStore = v; return nil }},

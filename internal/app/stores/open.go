@@ -192,7 +192,7 @@ func (s *Set) openOldMachines(ctx context.Context) error {
 	case err != nil:
 		return err
 	case conn.ZK != nil:
-		s.OldMachines = compat.ZooKeeperMachines(conn.ZK, s.Logger)
+		s.OldMachines = compat.ZooKeeperMachines(conn.ZK, s.Config.OldMachinesPath, s.Logger)
 	case conn.Kind == "mysql":
 		s.OldMachines = compat.MySQLMachines(conn.DB, s.Logger)
 	default:

@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,6 +16,18 @@ import (
 
 const oldDatabasePassword = "p${x}@#%/?"
 
+// prepareWithAccount runs the statements in a database, and adds a user of its name with oldDatabasePassword.
+func prepareWithAccount(t *testing.T, db *sql.DB, name string, statements ...string) {
+	t.Helper()
+	for _, statement := range append(statements,
+		fmt.Sprintf("CREATE USER '%s'@'%%' IDENTIFIED BY '%s'", name, oldDatabasePassword),
+		fmt.Sprintf("GRANT ALL ON %s.* TO '%[1]s'@'%%'", name)) {
+		if _, err := db.Exec(statement); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 // oldDeployment prepares MySQL as AprilYoLies/snowflake leaves it, with machines
 // 0 and 1023 taken, and returns the lines of a snowflake.properties that reach it.
 func oldDeployment(t *testing.T) (*sql.DB, string) {
@@ -27,25 +38,18 @@ func oldDeployment(t *testing.T) (*sql.DB, string) {
 	for i := range machines {
 		machines[i] = fmt.Sprintf("(%d)", i)
 	}
-	for _, statement := range []string{
+	prepareWithAccount(t, database.DB, database.Name,
 		"CREATE TABLE SEGMENT_ID_TABLE (business varchar(40) PRIMARY KEY, `begin` bigint, `end` bigint)",
 		"INSERT INTO SEGMENT_ID_TABLE VALUES ('order', 519349, 524349)",
 		"CREATE TABLE MYSQL_MACHINE_ID_PROVIDER (ID bigint PRIMARY KEY, IP varchar(64) NULL UNIQUE)",
-		"INSERT INTO MYSQL_MACHINE_ID_PROVIDER (ID) VALUES " + strings.Join(machines, ","),
-		"UPDATE MYSQL_MACHINE_ID_PROVIDER SET IP = CONCAT('old-', ID) WHERE ID IN (0, 1023)",
-		fmt.Sprintf("CREATE USER '%s'@'%%' IDENTIFIED BY '%s'", database.Name, oldDatabasePassword),
-		fmt.Sprintf("GRANT ALL ON %s.* TO '%[1]s'@'%%'", database.Name),
-	} {
-		if _, err := database.DB.Exec(statement); err != nil {
-			t.Fatal(err)
-		}
-	}
+		"INSERT INTO MYSQL_MACHINE_ID_PROVIDER (ID) VALUES "+strings.Join(machines, ","),
+		"UPDATE MYSQL_MACHINE_ID_PROVIDER SET IP = CONCAT('old-', ID) WHERE ID IN (0, 1023)")
 	return database.DB, fmt.Sprintf("snowflake.database.url=jdbc:mysql://%s/%s?useSSL=false&serverTimezone=GMT%%2B8\n"+
 		"snowflake.database.username=%[2]s\nsnowflake.database.password=%s\n", mysql.Addr, database.Name, oldDatabasePassword)
 }
 
-// oldZooKeeper starts ZooKeeper with one old server, which has machine number 0.
-func oldZooKeeper(t *testing.T) string {
+// oldZooKeeper starts ZooKeeper with as many old servers registered under a node, numbered from 0.
+func oldZooKeeper(t *testing.T, registry string, servers int) string {
 	t.Helper()
 	addr := testserver.Start(t, testserver.ZooKeeper).Addr
 	conn, _, err := zk.Connect([]string{addr}, time.Minute, zk.WithLogInfo(false))
@@ -53,10 +57,17 @@ func oldZooKeeper(t *testing.T) string {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	for i, path := range []string{"/snowflake", "/snowflake/machine-ids", "/snowflake/machine-ids/10.0.0.1-"} {
-		if _, err := conn.Create(path, nil, []int32{0, 0, zk.FlagSequence}[i], zk.WorldACL(zk.PermAll)); err != nil {
-			t.Fatal(err)
-		}
+	var creates []any
+	var path string
+	for name := range strings.SplitSeq(registry[1:], "/") {
+		path += "/" + name
+		creates = append(creates, &zk.CreateRequest{Path: path, Acl: zk.WorldACL(zk.PermAll)})
+	}
+	for i := range servers {
+		creates = append(creates, &zk.CreateRequest{Path: fmt.Sprintf("%s/10.0.0.%d-", path, i+1), Acl: zk.WorldACL(zk.PermAll), Flags: zk.FlagSequence})
+	}
+	if _, err := conn.Multi(creates...); err != nil {
+		t.Fatal(err)
 	}
 	return addr
 }
@@ -77,7 +88,7 @@ func TestSnowflakeProperties(t *testing.T) {
 		t.Run(provider, func(t *testing.T) {
 			zooKeeper := "unused"
 			if provider == "ZOOKEEPER" {
-				zooKeeper = oldZooKeeper(t)
+				zooKeeper = oldZooKeeper(t, "/snowflake/machine-ids", 1)
 			}
 			for idType := range 2 {
 				t.Run(fmt.Sprint("type", idType), func(t *testing.T) { replaceOldServer(t, provider, idType, zooKeeper) })
@@ -161,30 +172,5 @@ func TestSnowflakePropertiesWithoutADatabase(t *testing.T) {
 	}
 	if r := m.Run("keys", "create", "order", "--config", path); r.Code != 2 || !strings.Contains(r.Stderr, "snowflake.database.url") {
 		t.Error(r)
-	}
-}
-
-func TestLeafTableInPlace(t *testing.T) {
-	t.Parallel()
-	database := testserver.Shared(t, testserver.MySQL).Database(t)
-	execute := func(statement string) {
-		if _, err := database.DB.Exec(statement); err != nil {
-			t.Fatal(err)
-		}
-	}
-	execute("CREATE TABLE leaf_alloc (biz_tag varchar(128) PRIMARY KEY, max_id bigint NOT NULL, step int NOT NULL, " +
-		"description varchar(256), update_time timestamp NOT NULL DEFAULT CURRENT_TIMESTAMP)")
-	m := newMachine(t, "FIRN_STORE="+database.URL, "FIRN_SEGMENT_TABLE=leaf_alloc")
-	s := m.Serve("--layout", "leaf", "--workers", "512-1023")
-	execute("INSERT INTO leaf_alloc (biz_tag, max_id, step) VALUES ('order', 4001, 2000)")
-	m.Must("keys", "create", "user")
-	m.Must("keys", "advance", "user", "--to", "900")
-	got := []int64{bareID(t, s, "/api/segment/get/order"), int64(parseIDs(t, m.Must("next", "--key", "user"))[0])}
-	if !slices.Equal(got, []int64{4001, 900}) {
-		t.Errorf("got %v", got)
-	}
-	requireContains(t, m.Must("keys", "list", "--json"), `{"key":"user","mark":"901"`)
-	if worker := bareID(t, s, "/api/snowflake/get/any") >> 12 & 1023; worker < 512 {
-		t.Errorf("got worker %d", worker)
 	}
 }

@@ -10,9 +10,8 @@ import (
 type listFormat struct{ contentType, open, between, end string }
 
 var (
-	jsonList    = &listFormat{typeJSON, `{"ids":["`, `","`, `"]}`}
-	textLines   = &listFormat{typeText, "", "\n", "\n"}
-	bareDecimal = &listFormat{contentType: "text/plain"}
+	jsonList  = &listFormat{typeJSON, `{"ids":["`, `","`, `"]}`}
+	textLines = &listFormat{typeText, "", "\n", "\n"}
 )
 
 // negotiate picks text only for a client that does not take JSON as well: many

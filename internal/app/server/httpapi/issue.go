@@ -26,11 +26,12 @@ type origin struct {
 }
 
 // A replyStyle tells Firn's own routes from those of the old servers.
-type replyStyle bool
+type replyStyle int
 
 const (
-	v1Reply   replyStyle = false
-	bareReply replyStyle = true // one decimal and nothing else, to any method
+	v1Reply   replyStyle = iota
+	bareReply            // one decimal and nothing else, to any method
+	leafReply            // the same, with the path read as Leaf reads it
 )
 
 func (s *Server) issue(ctx *fasthttp.RequestCtx, style replyStyle, from origin) {
@@ -54,11 +55,11 @@ func (s *Server) writeIDs(ctx *fasthttp.RequestCtx, style replyStyle, from origi
 			return fmt.Errorf("%w: send the server's token as \"Authorization: Bearer TOKEN\"", err)
 		}
 	}
+	if style != v1Reply {
+		return s.writeBare(ctx, style, from)
+	}
 	if from.key, err = UnescapeKey(from.key); err != nil {
 		return err
-	}
-	if style == bareReply {
-		return s.writeOne(ctx, bareDecimal, from)
 	}
 	count, err := requestedCount(ctx)
 	if err != nil {

@@ -22,11 +22,6 @@ func (s *Server) route(ctx *fasthttp.RequestCtx) {
 		s.issue(ctx, v1Reply, origin{})
 	case under("/v1/segment/"):
 		s.issue(ctx, v1Reply, origin{segment: true, key: rest})
-	case string(path) == "/snowflake/snow", under("/api/snowflake/get/"):
-		s.issue(ctx, bareReply, origin{})
-	case under("/snowflake/seg/"), under("/api/segment/get/"):
-		// Both old servers took a slash after the key as no part of it.
-		s.issue(ctx, bareReply, origin{segment: true, key: bytes.TrimSuffix(rest, []byte("/"))})
 	case under("/v1/inspect/"):
 		if Allow(ctx, fasthttp.MethodGet, fasthttp.MethodHead) {
 			request := s.svc.Begin(service.HTTP)
@@ -36,6 +31,7 @@ func (s *Server) route(ctx *fasthttp.RequestCtx) {
 		writeHealth(ctx, nil)
 	case string(path) == "/readyz":
 		writeHealth(ctx, s.svc.Ready())
+	case s.routeOld(ctx, path):
 	default:
 		s.extra(ctx)
 	}

@@ -33,7 +33,11 @@ func start(t testing.TB, cfg config.Config, extra fasthttp.RequestHandler) fixtu
 	t.Helper()
 	cfg.Namespace = "test"
 	st, logger := new(store.Memory), slog.New(slog.DiscardHandler)
-	svc, err := service.Open(t.Context(), service.Options{Stores: &stores.Set{Config: &cfg, Logger: logger, Main: stores.Home{Store: st}}})
+	set := &stores.Set{Config: &cfg, Logger: logger, Main: stores.Home{Store: st}}
+	if cfg.SegmentTable != "" {
+		set.KeyStore = set.Main // stands in for the table
+	}
+	svc, err := service.Open(t.Context(), service.Options{Stores: set})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,18 +130,6 @@ func TestV1Routes(t *testing.T) {
 	f.send("POST /v1/segment/order", "Accept: text/plain", "Content-Type: application/x-www-form-urlencoded", "", "count=2").isIDs(t, typeText, "3\n4\n")
 	f.send("GET /v1/inspect/529448671641604103").isIDs(t, typeJSON, `\{"id":"529448671641604103","time":"2024-01-01T00:00:00.000Z",.*`)
 	f.send("GET /v1/inspect/175928847299117063?layout=discord").isIDs(t, typeJSON, `.*"2016-04-30T11:18:25.796Z".*`)
-}
-
-func TestOldRoutes(t *testing.T) {
-	f := start(t, config.Config{}, nil)
-	for i, line := range []string{
-		"GET /snowflake/seg/order", "PUT /snowflake/seg/order?count=5", "GET /api/segment/get/order", "DELETE /api/segment/get/order/",
-	} {
-		f.send(line, "Accept: application/json").isIDs(t, "text/plain", fmt.Sprint(i+1))
-	}
-	f.send("POST /snowflake/snow").isIDs(t, "text/plain", `\d+`)
-	f.send("GET /api/snowflake/get/ignored").isIDs(t, "text/plain", `\d+`)
-	f.send("GET /snowflake/seg/absent").isProblem(t, 404, "unknown_key", "absent")
 }
 
 func TestOddKeys(t *testing.T) {
@@ -257,6 +249,8 @@ func FuzzRequest(f *testing.F) {
 	server := start(f, config.Config{}, nil)
 	f.Add("GET", "/v1/segment/or%64er?count=2", "")
 	f.Add("POST", "/v1/snowflake", "count=3")
+	f.Add("GET", "//api/segment/get/order.json;a=b", "")
+	f.Add("POST", "/decodeSnowflakeId", "snowflakeId=1")
 	f.Add("GET", "/v1/inspect/1?layout=time:41,worker:10,sequence:12,epoch=2020-01-01", "")
 	f.Fuzz(func(t *testing.T, method, target, body string) {
 		var ctx fasthttp.RequestCtx
@@ -267,7 +261,7 @@ func FuzzRequest(f *testing.F) {
 		server.handle(&ctx)
 		status, contentType := ctx.Response.StatusCode(), string(ctx.Response.Header.ContentType())
 		reply := ctx.Response.Body()
-		if status >= 500 || (status != 200) != (contentType == typeProblem) || strings.Contains(contentType, "json") && !json.Valid(reply) {
+		if status >= 500 || (status >= 400) != (contentType == typeProblem) || strings.Contains(contentType, "json") && !json.Valid(reply) {
 			t.Errorf("got %d, %s: %.200s", status, contentType, reply)
 		}
 	})

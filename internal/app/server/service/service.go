@@ -45,6 +45,7 @@ type Service struct {
 	observe   Observer
 	deadlines deadlines
 	draining  atomic.Bool
+	leafKeys  leafKeys
 
 	stopWatching func()
 }
