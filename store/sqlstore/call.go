@@ -3,9 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"github.com/firn/firn/internal/clock/wait"
@@ -26,34 +24,27 @@ func (s *Store) call(ctx context.Context, work func(context.Context, *sql.Conn) 
 			return ctx.Err()
 		}
 		if !sqliteBusy(err) || wait.For(ctx, time.Millisecond+rand.N(10*time.Millisecond)) != nil {
-			return backend.Cause(ctx, err)
+			return s.withCure(backend.Cause(ctx, err))
 		}
 	}
 }
 
-func (s *Store) attempt(ctx context.Context, work func(context.Context, *sql.Conn) error) error {
-	conn, err := s.db.Conn(ctx)
+func (s *Store) attempt(ctx context.Context, work func(context.Context, *sql.Conn) error) (err error) {
+	conn, err := s.pool.get(ctx)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	err = work(ctx, conn)
-	if err == nil && s.dialect == mysql {
+	// After a failure a connection may hold a lock, or lead to a primary that has been demoted.
+	defer func() { s.pool.put(conn, err != nil && (s.dialect == mysql || s.dialect == postgres)) }()
+	if err = work(ctx, conn.Conn); err == nil && s.commit != "" {
 		// Autocommit may be off. A write would then be pending, and a read would pin its snapshot.
-		_, err = conn.ExecContext(ctx, "COMMIT AND NO CHAIN NO RELEASE")
-	}
-	if err != nil && (s.dialect == mysql || s.dialect == postgres) {
-		// Drop the connection: it may hold a lock, or lead to a primary that has been demoted.
-		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+		_, err = conn.ExecContext(ctx, s.commit)
 	}
 	return err
 }
 
-// sqliteBusy reports that another connection had the file locked, so nothing was done.
-func sqliteBusy(err error) bool { return strings.Contains(err.Error(), "database is locked") }
-
 func (s *Store) scan(ctx context.Context, query string, into any) error {
 	return s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
-		return conn.QueryRowContext(ctx, query).Scan(into)
+		return conn.QueryRowContext(ctx, query, s.queryOptions...).Scan(into)
 	})
 }

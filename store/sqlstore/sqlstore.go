@@ -29,10 +29,13 @@ import (
 
 // A Store is a [store.Store] and a [store.Clock] on an SQL database.
 type Store struct {
-	db        *sql.DB
-	dialect   *dialect
+	pool      *pool
 	log       durability.Log
 	mustExist bool
+
+	dialect      *dialect
+	commit       string // ends each call, on MySQL
+	queryOptions []any  // for pgx, which takes them as a query's first arguments
 
 	walStuck atomic.Bool // the last checkpoint was given up
 }
@@ -60,22 +63,32 @@ func Mirrored() Option {
 	return func(s *Store) { s.log.Mirrored = true }
 }
 
+// WithinPoolLimit makes calls wait for their turn in a full pool, and never open
+// a connection above its limit. It suits a pool that only Firn uses.
+func WithinPoolLimit() Option {
+	return func(s *Store) { s.pool.strict = true }
+}
+
 // New returns a store on db, which stays the caller's to close. It works out
 // which database db is, creates the table if it is missing, and logs a warning
 // for each setting under which a crash or a failover could lose a commit.
 // It waits up to 5 seconds for each statement.
 //
+// The application may go on using db. The store keeps no connection between
+// calls. When db is full, it opens one above the limit of
+// [sql.DB.SetMaxOpenConns], unless db is SQLite with a limit of 1.
+//
 // On PostgreSQL it fails if the only firn_marks is in a schema that the role
 // cannot reach, unless the connection itself set a search_path without that schema.
 func New(ctx context.Context, db *sql.DB, options ...Option) (*Store, error) {
-	s := &Store{db: db}
+	s := &Store{pool: newPool(db)}
 	for _, option := range options {
 		option(s)
 	}
 	if s.log.Logger == nil {
 		s.log.Logger = slog.Default()
 	}
-	if err := s.findDialect(ctx); err != nil {
+	if err := s.identify(ctx); err != nil {
 		return nil, err
 	}
 	if err := s.ensureTable(ctx); err != nil {
@@ -139,9 +152,10 @@ func (s *Store) read(ctx context.Context, query string, args ...any) ([]store.Re
 }
 
 func (s *Store) query(ctx context.Context, query string, args ...any) ([]store.Record, error) {
+	query, args = s.bind(query, args)
 	var found []store.Record
 	err := s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
-		rows, err := conn.QueryContext(ctx, s.dialect.bind(query), args...)
+		rows, err := conn.QueryContext(ctx, query, args...)
 		if err != nil {
 			return err
 		}
@@ -197,9 +211,10 @@ func (s *Store) write(ctx context.Context, rec store.Record) error {
 		statement = "UPDATE firn_marks SET mark = ?, version = ?, attrs = ? WHERE name = ? AND version = ?"
 		args = append(args, rec.Version)
 	}
+	statement, args = s.bind(statement+s.dialect.writeEnd, args)
 	var written int64
-	err := s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
-		result, err := conn.ExecContext(ctx, s.dialect.bind(statement+s.dialect.writeEnd), args...)
+	err := s.change(ctx, func(ctx context.Context, conn *sql.Conn) error {
+		result, err := conn.ExecContext(ctx, statement, args...)
 		if err != nil {
 			if lostRace(err) {
 				return nil
@@ -215,18 +230,6 @@ func (s *Store) write(ctx context.Context, rec store.Record) error {
 		return store.ErrConflict
 	}
 	return err
-}
-
-// lostRace reports how PostgreSQL refuses the second of two writers when the
-// default isolation is above READ COMMITTED.
-func lostRace(err error) bool {
-	const serializationFailure = "40001"
-	return hasSQLState(err, serializationFailure)
-}
-
-func hasSQLState(err error, state string) bool {
-	var coded interface{ SQLState() string }
-	return errors.As(err, &coded) && coded.SQLState() == state
 }
 
 // Now returns the database's time, and waits up to 5 seconds for it. SQLite

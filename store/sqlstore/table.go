@@ -51,7 +51,7 @@ func (s *Store) ensureTable(ctx context.Context) error {
 	if s.mustExist {
 		return ErrNoTable
 	}
-	createErr := s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
+	createErr := s.change(ctx, func(ctx context.Context, conn *sql.Conn) error {
 		_, err := conn.ExecContext(ctx, s.dialect.createTable)
 		return err
 	})
@@ -60,6 +60,8 @@ func (s *Store) ensureTable(ctx context.Context) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(createErr, errReadOnly):
+		return fmt.Errorf("create table firn_marks: %w", createErr)
 	case createErr != nil:
 		return fmt.Errorf("table firn_marks cannot be read (%w) or created (%w); if the account lacks the rights, have a DBA run the statements in docs/stores.md", err, createErr)
 	default:

@@ -87,7 +87,7 @@ func OpenWith(ctx context.Context, rawURL string, opts Options) (*Conn, error) {
 }
 
 func openSQLStore(ctx context.Context, loc *location, opts Options) (*Conn, error) {
-	options := []sqlstore.Option{sqlstore.WithLogger(opts.Logger)}
+	options := []sqlstore.Option{sqlstore.WithLogger(opts.Logger), sqlstore.WithinPoolLimit()}
 	if opts.Mirrored {
 		options = append(options, sqlstore.Mirrored())
 	}

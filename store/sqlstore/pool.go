@@ -1,0 +1,210 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+const (
+	// queueWait is how long a call stands in a full pool's queue before it also
+	// asks for the extra connection.
+	queueWait = 20 * time.Millisecond
+
+	// refusalWait is the pause after the server has refused an extra connection.
+	refusalWait = time.Second
+
+	// extraLife is how long calls may pass the extra connection on. The pool
+	// counts it, so meanwhile the application may have one fewer.
+	extraLife = time.Second
+)
+
+// A pool takes connections from a [sql.DB] that the application may have
+// filled, perhaps with transactions that wait for IDs. A call that finds it
+// full opens one extra connection, above its limit. Nothing is kept between
+// calls, so there is nothing to close, and db's lifetimes hold.
+type pool struct {
+	db     *sql.DB
+	strict bool // there is never an extra connection
+	server bool // the database is known not to be SQLite
+
+	extraTurn chan struct{}    // full while the extra connection is being opened or used
+	passedOn  chan *connection // the extra connection, from one call to a waiting one
+}
+
+// A connection belongs to one call, until [pool.put].
+type connection struct {
+	*sql.Conn
+	extraSince time.Time // zero unless it is the extra one
+}
+
+// An answer is what [sql.DB.Conn] returned.
+type answer struct {
+	conn *sql.Conn
+	err  error
+}
+
+func newPool(db *sql.DB) *pool {
+	return &pool{db: db, extraTurn: make(chan struct{}, 1), passedOn: make(chan *connection)}
+}
+
+// get waits for a connection until ctx ends.
+func (p *pool) get(ctx context.Context) (*connection, error) {
+	if p.strict {
+		conn, err := p.db.Conn(ctx)
+		return &connection{Conn: conn}, err
+	}
+	asking, stopAsking := context.WithCancel(ctx)
+	defer stopAsking()
+	var (
+		queued   = p.ask(asking)
+		timer    = time.NewTimer(queueWait)
+		turn     chan<- struct{}
+		passedOn <-chan *connection
+		extra    <-chan answer // not nil while this call has the turn
+		refusal  error
+	)
+	defer timer.Stop()
+	defer func() {
+		if extra != nil {
+			<-p.extraTurn
+		}
+	}()
+	for {
+		select {
+		case a := <-queued:
+			return &connection{Conn: a.conn}, p.explain(a.err, refusal)
+		case <-ctx.Done():
+			return nil, p.explain(ctx.Err(), refusal)
+		case <-timer.C:
+			turn, passedOn = p.extraTurn, p.passedOn
+		case conn := <-passedOn:
+			return conn, nil
+		case turn <- struct{}{}:
+			turn = nil
+			if extra = p.askAboveLimit(asking); extra == nil {
+				<-p.extraTurn
+				timer.Reset(queueWait)
+			}
+		case a := <-extra:
+			extra = nil
+			if a.err == nil {
+				return &connection{a.conn, time.Now()}, nil
+			}
+			<-p.extraTurn
+			refusal = a.err
+			timer.Reset(refusalWait)
+		}
+	}
+}
+
+// put ends a call's use of conn. The pool closes a connection that is above its limit.
+func (p *pool) put(conn *connection, discard bool) {
+	discard = conn.Raw(func(any) error {
+		if discard {
+			return driver.ErrBadConn
+		}
+		return nil
+	}) != nil
+	if conn.extraSince.IsZero() {
+		conn.Close()
+		return
+	}
+	if !discard && time.Since(conn.extraSince) < extraLife {
+		select {
+		case p.passedOn <- conn:
+			return
+		default:
+		}
+	}
+	conn.Close()
+	<-p.extraTurn
+}
+
+// ask waits for a connection in the background, and gives it back unless it is taken before ctx ends.
+func (p *pool) ask(ctx context.Context) <-chan answer {
+	answers := make(chan answer)
+	go func() {
+		conn, err := p.db.Conn(ctx)
+		select {
+		case answers <- answer{conn, err}:
+		case <-ctx.Done():
+			if err == nil {
+				conn.Close()
+			}
+		}
+	}()
+	return answers
+}
+
+// limitChange keeps two stores on one pool from taking each other's raised limit for the application's.
+var limitChange sync.Mutex
+
+// askAboveLimit is ask with the limit raised for just this request. It returns
+// nil if the pool is not full, or if another request may have taken the room.
+//
+// The limit is back before the connection opens. Otherwise a server's refusal
+// would be passed to the application's waiting queries.
+func (p *pool) askAboveLimit(ctx context.Context) <-chan answer {
+	limitChange.Lock()
+	defer limitChange.Unlock()
+	before := p.db.Stats()
+	if !isFull(before) || p.isSoleSQLite(before) {
+		return nil
+	}
+	ctx, withdraw := context.WithCancel(ctx)
+	request := &watchedContext{Context: ctx, consulted: make(chan struct{})}
+	raised := before.InUse + 1
+	p.db.SetMaxOpenConns(raised)
+	answers := p.ask(request)
+	<-request.consulted
+	after := p.db.Stats()
+	if after.MaxOpenConnections == raised { // or else the application has just set its own
+		p.db.SetMaxOpenConns(before.MaxOpenConnections)
+	}
+	if after.WaitCount != before.WaitCount {
+		withdraw()
+		return nil
+	}
+	context.AfterFunc(ctx, withdraw)
+	return answers
+}
+
+// A watchedContext tells when it is first consulted. [sql.DB.Conn] does that
+// under the pool's lock, which it keeps until it has taken room or joined the queue.
+type watchedContext struct {
+	context.Context
+	once      sync.Once
+	consulted chan struct{}
+}
+
+func (c *watchedContext) Done() <-chan struct{} {
+	c.once.Do(func() { close(c.consulted) })
+	return c.Context.Done()
+}
+
+func isFull(stats sql.DBStats) bool {
+	return stats.MaxOpenConnections > 0 && stats.Idle == 0 && stats.InUse >= stats.MaxOpenConnections
+}
+
+// isSoleSQLite reports a program that may rely on having SQLite's only connection.
+// A second would make its writes fail as busy, or see another in-memory database.
+func (p *pool) isSoleSQLite(stats sql.DBStats) bool {
+	return !p.server && stats.MaxOpenConnections == 1
+}
+
+// explain adds the cause to a wait for a full pool that has run out.
+func (p *pool) explain(err, refusal error) error {
+	switch {
+	case !errors.Is(err, context.DeadlineExceeded) || !isFull(p.db.Stats()):
+		return err
+	case refusal != nil:
+		return fmt.Errorf("every connection of the pool stayed in use, and one more could not be opened (%w); "+
+			"allow one more on the server, or give Firn a *sql.DB of its own: %w", refusal, err)
+	}
+	return fmt.Errorf("every connection of the pool stayed in use: %w", err)
+}
