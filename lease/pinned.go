@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/firn/firn"
@@ -20,11 +21,23 @@ type watch struct {
 	since time.Duration
 }
 
-// renewedSince tells a holder's write from a mirror's repair, which changes only the version.
-func (r record) renewedSince(old record) bool {
-	written := r.version > old.version
-	r.version = old.version
-	return written && r != old
+// sameWrite looks past a mirror's repair, which changes the version and may drop the owner.
+func (r record) sameWrite(other record) bool {
+	if r.version = other.version; r.owner == "" || other.owner == "" {
+		r.owner = other.owner
+	}
+	return r == other
+}
+
+// unreleased is also true of a record whose owner a mirror has dropped.
+func (r record) unreleased() bool { return r.owner != "" || r.renewedMs != 0 }
+
+// mayRetake reports whether r is a worker that we gave up only because a mirror's stores disagreed.
+// Each claim that fails halfway adds a window to the ceiling, so only a few go without a watch.
+func (k *keeper) mayRetake(r record) bool {
+	const windowsAhead = 4
+	return slices.Contains(k.replaced, r.worker) && r.holder == k.holder &&
+		r.ceilingMs < k.ceilingAfter(k.engine.Status().NowMs, windowsAhead*k.shortestWindow())
 }
 
 // claimPinned takes one look at each missing worker. It never waits, so the
@@ -53,7 +66,7 @@ func (k *keeper) tryPinned(ctx context.Context, worker int64, now moment) error 
 	if r.aside {
 		return fmt.Errorf("%w: %s", firn.ErrWorkerTaken, r.describe())
 	}
-	if r.owner != "" && !now.free(r) {
+	if r.unreleased() && !now.free(r) && !k.mayRetake(r) {
 		mono := k.Clock.Monotonic()
 		w, watched := k.watches[worker]
 		switch {
@@ -61,9 +74,9 @@ func (k *keeper) tryPinned(ctx context.Context, worker int64, now moment) error 
 			k.Logger.Info("waiting to see whether the worker's last holder is alive", "worker", worker, "holder", r.holder)
 			k.watches[worker] = watch{r, mono}
 			return errWatching
-		case r.renewedSince(w.record):
+		case r.version > w.version && !r.sameWrite(w.record):
 			k.watches[worker] = watch{r, mono}
-			if r.owner == k.lastToken {
+			if r.sameWrite(k.lastClaim) {
 				return errWatching // a claim of our own that was never acknowledged
 			}
 			return fmt.Errorf("%w: %s, which is alive; give each process its own worker, or pin none", firn.ErrWorkerTaken, r.describe())

@@ -78,34 +78,43 @@ func (r Recovery) Run(ctx context.Context, namespaces []Namespace) ([]Report, er
 		if err := cmp.Or(r.raiseKeys(ctx, n, report), r.raiseWorkers(ctx, n, floors[i], report)); err != nil {
 			return nil, err
 		}
-		if err := r.end(ctx, n); err != nil {
+		if err := r.end(ctx, n, floors[i]); err != nil {
 			return nil, err
 		}
 	}
 	return reports, nil
 }
 
-// begin tells running processes to check their keys, and gives new claims their floor.
-func (r Recovery) begin(ctx context.Context, n Namespace) (floorMs int64, _ error) {
+// floor returns a time that no lost ceiling can be later than, since every holder's clock was checked against the store's.
+func (r Recovery) floor(ctx context.Context, n Namespace) (floorMs int64, _ error) {
 	for _, st := range n.Spaces {
+		s, err := space.Read(ctx, st, n.Name)
+		if err := cmp.Or(err, s.Usable()); err != nil {
+			return 0, err
+		}
 		now := time.Now()
 		if clock, ok := st.Store.(store.Clock); ok {
-			var err error
 			if now, err = clock.Now(ctx); err != nil {
 				return 0, fmt.Errorf("store %s: %w", st.Name, err)
 			}
 		}
+		floorMs = max(floorMs, max(now.UnixMilli(), s.RecoveredMs())+(r.MaxWindow+engine.MaxSkew).Milliseconds())
+	}
+	return floorMs, nil
+}
+
+// begin tells running processes to check their keys, and gives new claims their floor.
+func (r Recovery) begin(ctx context.Context, n Namespace) (floorMs int64, err error) {
+	if floorMs, err = r.floor(ctx, n); err != nil || r.DryRun {
+		return floorMs, err
+	}
+	for _, st := range n.Spaces {
 		_, err := space.Update(ctx, st, n.Name, func(s space.Space) error {
 			if err := s.Usable(); err != nil {
 				return err
 			}
-			// No ceiling that was lost can be later than this, since every holder's clock was checked against the store's.
-			floorMs = max(floorMs, max(now.UnixMilli(), s.RecoveredMs())+(r.MaxWindow+engine.MaxSkew).Milliseconds())
-			if r.DryRun {
-				return space.ErrUnchanged
-			}
 			s.Attrs[stored.SpaceName] = cmp.Or(s.Name(), space.NewName())
-			s.Attrs[stored.Recovered] = strconv.FormatInt(floorMs, 10)
+			s.Attrs[stored.Recovered] = strconv.FormatInt(max(floorMs, s.RecoveredMs()), 10)
 			s.NoteLoss(space.Loss{Cause: "a recovery has begun, and has not finished", At: time.Now()})
 			return nil
 		})
@@ -187,13 +196,13 @@ func (r Recovery) raiseWorkers(ctx context.Context, n Namespace, floorMs int64, 
 }
 
 // end takes the alarm down, which makes running processes check their keys again and drop the ranges that were recalled.
-func (r Recovery) end(ctx context.Context, n Namespace) error {
+func (r Recovery) end(ctx context.Context, n Namespace, floorMs int64) error {
 	if r.DryRun {
 		return nil
 	}
 	for _, st := range n.Spaces {
 		_, err := space.Update(ctx, st, n.Name, func(s space.Space) error {
-			if s.RecoveredMs() == 0 {
+			if s.RecoveredMs() < floorMs {
 				return fmt.Errorf("%w: store %s has lost writes again during the recovery; run it once more", firn.ErrUnavailable, st.Name)
 			}
 			for _, attr := range []string{stored.Lost, stored.LostAt, stored.Emptied} {
