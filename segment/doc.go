@@ -13,8 +13,17 @@
 // ends is never issued, and the IDs of several processes interleave.
 //
 // Keys are created on purpose, with [Allocator.Create], so that an emptied
-// store cannot restart a counter at 1. A process that finds one of its
-// ranges missing from the store halts the key for everyone, until an operator has
-// run `firn store recover`. With a [store.Mirror], the loss of one store's writes
-// repeats no ID and halts no key.
+// store cannot restart a counter at 1.
+//
+// # Lost writes
+//
+// With a [store.Mirror], no ID repeats and no key halts while either of its
+// stores keeps its writes.
+//
+// With a single store, a lost reservation can be granted again, and its IDs
+// repeat. So a process looks for its ranges in the store: every two seconds
+// while it is in use, and shortly before it starts on a prefetched range. If
+// one is missing it drops what it holds, and halts the key for everyone until an
+// operator has run `firn store recover`. A loss goes unseen if the holder of the
+// range has ended, or if 32 other processes had reserved from the key since.
 package segment

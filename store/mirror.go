@@ -22,6 +22,11 @@ import (
 // A read asks both stores at once, and a write goes to the first and then to the
 // second. So both must answer for anything to be reserved. Each write repairs its
 // own record in a store that has gone back; `firn store sync` repairs the rest.
+// Until then only one store has those records, and it must not lose them too.
+// The same holds for a store that was in use before it was mirrored.
+//
+// A write that only the first store takes fails, and its range becomes a gap.
+// That can also happen when two processes race for one record.
 //
 // Give every process the same two stores in the same order, and share one mirror
 // within a process. The result is a [Clock] if either store is.

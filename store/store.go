@@ -2,7 +2,10 @@
 // has been reserved. A store holds named marks and moves them by
 // compare-and-swap; it knows nothing about IDs.
 //
-// Firn relies on one thing: a write that was acknowledged is never lost.
+// Firn relies on one thing: a write that was acknowledged is never lost. Where
+// a failover or a restore could break that, [Mirror] joins two stores, and it is
+// enough that either one keeps its writes.
+//
 // Reads may be stale, and any call may fail with its outcome unknown.
 // Package storetest checks an implementation against this contract.
 package store
@@ -22,7 +25,7 @@ var (
 
 	// ErrConflict reports that the record's version is not the one given. It
 	// does not prove that nothing was written: a driver may have retried a
-	// write whose reply it lost.
+	// write whose reply it lost, or one store of a [Mirror] may have taken it.
 	ErrConflict = errors.New("record was changed by another writer")
 )
 

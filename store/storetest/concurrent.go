@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
+	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/store"
 )
 
@@ -58,13 +60,19 @@ func oneWinner(s subject) {
 func disjointRanges(s subject) {
 	const writers, each = 6, 15
 	s.put(store.Record{Name: "counter"})
-	var granted sync.Map
+	var (
+		granted sync.Map
+		burned  atomic.Int64 // by writes that a mirror says only one of its stores took
+	)
 	s.together(writers, func(int) {
 		for won := 0; won < each; {
 			rec, err := s.store.Get(s.Context(), "counter")
 			if err == nil {
 				rec.Mark++
 				_, err = s.store.Put(s.Context(), rec)
+			}
+			if errors.Is(err, stored.ErrHalfWritten) {
+				burned.Add(1)
 			}
 			if errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrNotFound) {
 				continue
@@ -73,12 +81,17 @@ func disjointRanges(s subject) {
 				s.Errorf("move the mark: %v", err)
 				return
 			}
-			if _, again := granted.LoadOrStore(rec.Mark, true); again || rec.Mark > writers*each {
-				s.Errorf("mark %d was granted twice, or after a gap", rec.Mark)
+			if _, again := granted.LoadOrStore(rec.Mark, true); again {
+				s.Errorf("mark %d was granted twice", rec.Mark)
 			}
 			won++
 		}
 	})
+	for mark := range granted.Range {
+		if mark.(int64) > writers*each+burned.Load() {
+			s.Fatalf("mark %d was granted after a gap", mark)
+		}
+	}
 }
 
 func manyRecords(s subject) {

@@ -1,6 +1,7 @@
 // Package sim is a seeded simulator, made of tests alone. It runs the real lease,
 // engine and segment code as many processes on fake time, injects faults, and
-// checks every ID against what the store acknowledged.
+// checks every ID against what the store acknowledged. Some runs have a
+// mirror, either of whose stores is rolled back or wiped at any point.
 //
 // One scheduler wakes one blocked store call, timer or caller at a time and waits
 // until all goroutines are blocked again, so a seed decides the whole run.

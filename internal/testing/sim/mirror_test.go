@@ -175,8 +175,15 @@ func runMirroredSegments(w *world) {
 
 // runMirroredLeasesCalm has spare workers, and processes that come and go.
 func runMirroredLeasesCalm(w *world) {
-	c := newCluster(twoStores(w))
+	c := newEmptyCluster(twoStores(w))
 	c.site.onlyLosses, c.leasable = true, residentPin
+	for range pick(w, 1, 2, 3) {
+		c.addRole(pick(w, 1, 1, 2), noWorker)
+	}
+	if w.oneIn(2) {
+		c.addRole(1, residentPin)
+	}
+	c.residents = c.roles
 	length := w.between(3*time.Second, 9*time.Second)
 	c.site.loseWritesFor(length)
 	c.load(time.Second / 4)
@@ -184,7 +191,7 @@ func runMirroredLeasesCalm(w *world) {
 		w.after(w.between(0, length), func() {
 			switch h := pick(w, c.roles...).holder; {
 			case h == nil || !h.running() || h.closing:
-			case w.oneIn(3) && h.role.width == 1 && !h.role.pinned:
+			case w.oneIn(3):
 				h.note("fault: crash")
 				h.exit(0)
 			default:

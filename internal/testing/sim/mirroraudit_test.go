@@ -24,16 +24,22 @@ func nameOf(c *call) writeName {
 	return writeName{c.process, c.record.Name, task}
 }
 
+func sameWrite(earlier, c *call) bool {
+	return earlier != nil && earlier.record.Mark == c.record.Mark && maps.Equal(earlier.record.Attrs, c.record.Attrs)
+}
+
 func (a *mirrorAudit) sent(c *call) {
 	if c.db.side > 0 {
 		return
 	}
-	if a.halves[nameOf(c)] != nil {
+	half := a.halves[nameOf(c)]
+	if half != nil {
 		c.process.note("mirror: only the first store acknowledged a write")
 		delete(a.halves, nameOf(c))
 	}
-	// A mirror reads before it creates, so by then the time that the caller went by has passed.
-	if c.ctx.Value(bySync{}) == nil && c.record.Version != 0 {
+	// A mirror reads before it creates, and before it sends a write again to tell its stores apart.
+	// By then the time that the caller went by has passed.
+	if c.ctx.Value(bySync{}) == nil && c.record.Version != 0 && !sameWrite(half, c) {
 		a.ids.sent(c)
 	}
 }
@@ -67,7 +73,7 @@ func (a *mirrorAudit) acknowledged(c *call) {
 		return
 	}
 	first := a.halves[nameOf(c)]
-	if first == nil || first.record.Mark != c.record.Mark || !maps.Equal(first.record.Attrs, c.record.Attrs) {
+	if !sameWrite(first, c) {
 		return
 	}
 	delete(a.halves, nameOf(c))
