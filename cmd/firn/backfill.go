@@ -18,6 +18,8 @@ import (
 // A backfillRun is one call of the command.
 type backfillRun struct {
 	db, table, column, timeColumn, zoneName string
+	triggers, steps                         string
+	references                              []string
 	batch                                   decimal
 	clamp, dryRun                           bool
 
@@ -35,10 +37,14 @@ func newBackfillCommand() *cobra.Command {
 		Short: "Fill a column of an existing table with snowflake IDs",
 		Long: `Fill a BIGINT column with snowflake IDs wherever it is NULL or 0, in key order and in
 short transactions, while the application keeps running. After an interruption, run
-the same command again. Name the store that your servers use.`,
+the same command again. Name the store that your servers use.
+
+It lists what depends on the table's key first, and ends with the SQL that makes the new
+IDs that key. Most tables can keep their old keys instead: see --steps widen.`,
 		Example: `  firn backfill --db sqlite:shop.db --table orders --column snowflake_id --dry-run
   firn backfill --db mysql://app@db/shop --table orders --column snowflake_id \
-    --time-column created_at --store mysql://firn@db/firn`,
+    --time-column created_at --store mysql://firn@db/firn
+  firn backfill --db postgres://app@db/shop --table orders --steps widen > widen.sql`,
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return r.run(cmd) },
@@ -53,14 +59,23 @@ the same command again. Name the store that your servers use.`,
 	flags.BoolVar(&r.clamp, "clamp-times", false, "use the epoch for older times, and the present for missing, unreadable and future ones")
 	flags.Var(&r.batch, "batch", "most rows in one transaction")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "check and report, but write nothing")
+	flags.StringVar(&r.triggers, "triggers", "", "`fire` the table's UPDATE triggers, or skip them; needed if they may change other columns")
+	flags.StringVar(&r.steps, "steps", "", "only print SQL: `widen` keeps the old keys and needs no --column; swap makes the column's IDs the key")
+	flags.StringArrayVar(&r.references, "reference", nil, "a `TABLE.COLUMN` that holds the key without a foreign key, for the steps; repeatable")
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags)
 	return cmd
 }
 
 func (r *backfillRun) checkFlags(changed func(flag string) bool) (err error) {
 	switch {
-	case r.db == "" || r.table == "" || r.column == "":
+	case changed("steps") && r.steps != widenSteps && r.steps != swapSteps:
+		return usagef("--steps is %s or %s", widenSteps, swapSteps)
+	case changed("triggers") && r.triggers != backfill.FireTriggers && r.triggers != backfill.SkipTriggers:
+		return usagef("--triggers is %s or %s", backfill.FireTriggers, backfill.SkipTriggers)
+	case r.db == "" || r.table == "" || r.column == "" && r.steps != widenSteps:
 		return usagef("backfill needs --db, --table and --column")
+	case r.column != "" && r.steps == widenSteps:
+		return usagef("--steps widen keeps the old keys, so it takes no --column")
 	case r.timeColumn == "" && changed("time-column"):
 		return usagef("--time-column is empty: name a column, or leave the flag out for IDs with the present time")
 	case r.timeColumn == "" && (r.clamp || changed("time-zone")):
@@ -92,6 +107,7 @@ func (r *backfillRun) run(cmd *cobra.Command) error {
 	defer db.Close()
 	r.job, err = backfill.Open(ctx, db.DB, backfill.Options{
 		Kind: db.Kind, Database: db.String(), Table: r.table, Column: r.column, TimeColumn: r.timeColumn, Batch: int(r.batch),
+		Triggers: r.triggers, References: r.references,
 		Notice:   func(message string) { fmt.Fprintln(r.messages, message) },
 		Progress: func(rows int64) { r.progress.add(rows) },
 	})
@@ -100,6 +116,12 @@ func (r *backfillRun) run(cmd *cobra.Command) error {
 	}
 	defer r.job.Close()
 
+	if r.steps != "" {
+		return r.printSteps(ctx, cmd.OutOrStdout())
+	}
+	if err := r.listDependents(ctx); err != nil {
+		return err
+	}
 	if r.dryRun {
 		err = r.printDryRun(ctx, cmd.OutOrStdout())
 	} else {
@@ -113,6 +135,9 @@ func (r *backfillRun) run(cmd *cobra.Command) error {
 
 func (r *backfillRun) printDryRun(ctx context.Context, out io.Writer) error {
 	counts, err := r.job.Check(ctx)
+	if err == nil && counts.Empty > 0 {
+		err = r.job.CheckTriggers()
+	}
 	if err != nil {
 		return err
 	}
@@ -176,11 +201,14 @@ func (r *backfillRun) fill(ctx context.Context, out io.Writer) error {
 	if counts.Empty > 0 {
 		verdict = fmt.Sprintf("is unique, but NOT full: writers have just added %s without an ID", backfill.Rows(counts.Empty))
 	}
-	_, err = fmt.Fprintf(out, "Filled %d of %s. %s %s.\n\n%s", r.progress.done, backfill.Rows(counts.Rows), r.job, verdict, r.job.AdviceOnKeySwap())
+	_, err = fmt.Fprintf(out, "Filled %d of %s. %s %s.\n\n%s", r.progress.done, backfill.Rows(counts.Rows), r.job, verdict, r.advice(ctx))
 	return err
 }
 
 func (r *backfillRun) fillEmpty(ctx context.Context) (none backfill.Counts, _ error) {
+	if err := r.job.CheckTriggers(); err != nil {
+		return none, err
+	}
 	s := r.stores
 	if err := s.OpenWorkers(ctx, stores.Create); err != nil {
 		return none, err

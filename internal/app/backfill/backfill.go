@@ -1,11 +1,11 @@
 // Package backfill fills an ID column of a live table, in key order and in
 // short transactions. It writes only where the column is NULL or 0.
+// It also writes the SQL with which the user then makes those IDs the key; see [Move].
 package backfill
 
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"fmt"
 	"time"
 
@@ -32,9 +32,11 @@ const (
 type Options struct {
 	Kind          string // "sqlite", "mysql" or "postgres"
 	Database      string // names the database, without a password
-	Table, Column string
+	Table, Column string // without a column, the job can only [Job.ReadMove]
 	TimeColumn    string // optional
 	Batch         int
+	Triggers      string   // [FireTriggers] or [SkipTriggers]; if empty, only harmless ones may fire
+	References    []string // columns that hold the key without a foreign key, as TABLE.COLUMN
 
 	Notice   func(message string) // what the user should know meanwhile
 	Progress func(rows int64)     // called after each transaction, with the rows that it filled
@@ -45,7 +47,9 @@ type Job struct {
 	Options
 	session
 	*table
-	dialect dialect
+	dialect  dialect
+	db       *sql.DB
+	triggers []trigger // those that the fill sets off
 }
 
 // Open finds the table and checks its columns. It writes nothing.
@@ -53,34 +57,44 @@ func Open(ctx context.Context, db *sql.DB, opts Options) (*Job, error) {
 	if opts.Batch < 1 || opts.Batch > MaxBatch {
 		return nil, invalid("a batch is 1 to %d rows, not %d", MaxBatch, opts.Batch)
 	}
-	conn, err := db.Conn(ctx)
+	s, d, err := connect(ctx, db, opts.Kind)
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Options: opts, session: session{conn}}
-	switch opts.Kind {
-	case "postgres":
-		j.dialect = postgres{j.session}
-	case "mysql":
-		j.dialect = mysql{j.session}
-	default:
-		j.dialect = &sqlite{session: j.session}
-	}
-	if j.table, err = findTable(ctx, j.dialect, opts); err != nil {
+	j := &Job{Options: opts, session: s, dialect: d, db: db}
+	if err := j.inspect(ctx); err != nil {
 		j.Close()
 		return nil, err
 	}
-	for _, trigger := range j.triggers {
-		j.Notice(fmt.Sprintf("Trigger %q runs for the rows that are filled, as for any UPDATE.", trigger))
-	}
 	return j, nil
+}
+
+func (j *Job) inspect(ctx context.Context) error {
+	warnings, err := j.dialect.checkServer(ctx)
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		j.Notice("WARNING: " + warning)
+	}
+	switch j.table, err = findTable(ctx, j.dialect, j.Table); {
+	case err != nil:
+		return err
+	case j.table == nil:
+		return invalid("%s has no table %q that this account can see; name it as TABLE or SCHEMA.TABLE", j.Database, j.Table)
+	case j.Column == "":
+		return nil
+	}
+	if err := j.choose(j.Options); err != nil {
+		return err
+	}
+	return j.findTriggers(ctx)
 }
 
 // Close ends the session, and with it the lock.
 func (j *Job) Close() {
 	j.dialect.unlock()
-	// The session's settings must not go back into the pool.
-	_ = j.conn.Raw(func(any) error { return driver.ErrBadConn })
+	j.close()
 }
 
 // Lock keeps other backfills off the column. The session that writes holds the

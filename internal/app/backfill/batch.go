@@ -147,6 +147,10 @@ func (j *Job) commit(ctx context.Context, b *batch) (int64, error) {
 		return 0, err
 	}
 	defer tx.Rollback() //nolint:errcheck // the first error is the one to report
+	off, on := j.skipTriggers()
+	if err := execAll(ctx, tx, off); err != nil {
+		return 0, err
+	}
 	result, err := tx.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return 0, err
@@ -155,7 +159,19 @@ func (j *Job) commit(ctx context.Context, b *batch) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := execAll(ctx, tx, on); err != nil {
+		return 0, err
+	}
 	return written, tx.Commit()
+}
+
+func execAll(ctx context.Context, tx *sql.Tx, statements []string) error {
+	for _, statement := range statements {
+		if _, err := tx.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // rangeUpdate serves integer keys that lie close together: one scan of their

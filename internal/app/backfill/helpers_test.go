@@ -26,7 +26,8 @@ type fixture struct {
 	times   TimeOptions
 	notices []string
 
-	afterPlan func() // optional
+	afterOpen func(*Job) // optional
+	afterPlan func()     // optional
 }
 
 func newFixture(t testing.TB, kind testserver.Kind) *fixture {
@@ -69,10 +70,16 @@ func (f *fixture) run(ctx context.Context) (none Counts, _ error) {
 		return none, err
 	}
 	defer job.Close()
+	if f.afterOpen != nil {
+		f.afterOpen(job)
+	}
 	if err := job.Lock(ctx); err != nil {
 		return none, err
 	}
 	if _, err := job.Count(ctx); err != nil {
+		return none, err
+	}
+	if err := job.CheckTriggers(); err != nil {
 		return none, err
 	}
 	if opts.TimeColumn == "" {

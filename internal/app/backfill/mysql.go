@@ -10,18 +10,51 @@ import (
 )
 
 // mysql also serves MariaDB.
-type mysql struct{ session }
+type mysql struct {
+	session
+	lacksJSONTable bool
+}
 
-func (m mysql) describe(ctx context.Context, schema, name string) (*table, error) {
+func (*mysql) quoteMark() string { return "`" }
+
+func (m *mysql) checkServer(ctx context.Context) (warnings []string, _ error) {
+	var version string
+	if err := m.scan(ctx, "SELECT VERSION()", &version); err != nil {
+		return nil, err
+	}
+	m.lacksJSONTable = isOlder(version, []int{8, 0, 4}, []int{10, 6})
+	if isOlder(version, []int{5, 7}, []int{10, 2, 3}) {
+		warnings = append(warnings, fmt.Sprintf("a backfill is made for MySQL 5.7, MariaDB 10.2.3 and later, and this is %s.", version))
+	}
+	if m.hidesTriggers(ctx) {
+		warnings = append(warnings, "this account lacks the TRIGGER privilege, so triggers that the fill sets off may go unseen.")
+	}
+	return warnings, nil
+}
+
+// isOlder compares the text of VERSION() with the number for its product.
+func isOlder(version string, mysql, mariaDB []int) bool {
+	number := make([]int, 3)
+	_, _ = fmt.Sscanf(version, "%d.%d.%d", &number[0], &number[1], &number[2]) // an unreadable one counts as old
+	if strings.Contains(version, "MariaDB") {
+		return slices.Compare(number, mariaDB) < 0
+	}
+	return slices.Compare(number, mysql) < 0
+}
+
+func (m *mysql) describe(ctx context.Context, schema, name string) (*table, error) {
 	// A strict mode would refuse to keep the zero dates that old rows may hold.
 	if err := m.exec(ctx, "SET sql_mode = '', innodb_lock_wait_timeout = 1, sql_safe_updates = 0"); err != nil {
 		return nil, err
 	}
 	var t *table
 	var variable, value string
-	err := m.each(ctx, `SELECT table_schema, table_name FROM information_schema.tables
+	var partitioned bool
+	err := m.each(ctx, `SELECT table_schema, table_name, COALESCE(create_options, '') LIKE '%partitioned%' FROM information_schema.tables
 		WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? AND table_type <> 'VIEW'`,
-		[]any{schema, name}, []any{&schema, &name}, func() { t = &table{name: quote("`", schema) + "." + quote("`", name)} })
+		[]any{schema, name}, []any{&schema, &name, &partitioned}, func() {
+			t = &table{relation: relation{schema, name}, name: quote("`", schema) + "." + quote("`", name), partitioned: partitioned}
+		})
 	if err != nil || t == nil {
 		return nil, err
 	}
@@ -37,13 +70,7 @@ func (m mysql) describe(ctx context.Context, schema, name string) (*table, error
 			SELECT index_name FROM information_schema.statistics WHERE table_schema = ? AND table_name = ? AND non_unique = 0 GROUP BY index_name
 			HAVING SUM(nullable = 'YES' OR column_name IS NULL) = 0 ORDER BY index_name <> 'PRIMARY', index_name LIMIT 1)
 		ORDER BY seq_in_index`, schema, name, schema, name)
-	var triggersErr error
-	t.triggers, triggersErr = m.texts(ctx, `SELECT trigger_name FROM information_schema.triggers
-		WHERE event_object_schema = ? AND event_object_table = ? AND event_manipulation = 'UPDATE' ORDER BY 1`, schema, name)
-	t.referrers, err = m.texts(ctx, `SELECT CONCAT(table_schema, '.', table_name, ' (', GROUP_CONCAT(column_name ORDER BY ordinal_position SEPARATOR ', '), ')')
-		FROM information_schema.key_column_usage WHERE referenced_table_schema = ? AND referenced_table_name = ?
-		GROUP BY table_schema, table_name, constraint_name ORDER BY 1`, schema, name)
-	if err := errors.Join(serverErr, columnsErr, keyErr, triggersErr, err, t.setKey(key)); err != nil {
+	if err := errors.Join(serverErr, columnsErr, keyErr, t.setKey(key)); err != nil {
 		return nil, err
 	}
 	// Local times are ambiguous as keys. Otherwise the zone stays, since triggers may rely on it.
@@ -61,6 +88,7 @@ func (d mysqlDefinition) column() *column {
 	c := &column{
 		name: d.name, quoted: quote("`", d.name), typeName: d.typeName,
 		holdsIDs:  d.base == "bigint" && !generated,
+		counts:    strings.Contains(extra, "auto_increment"),
 		zoned:     d.base == "timestamp",
 		selfTimed: strings.Contains(extra, "on update"),
 		encode:    func(text string) string { return text },
@@ -96,19 +124,32 @@ func (d mysqlDefinition) column() *column {
 	return c
 }
 
-func (m mysql) tryLock(ctx context.Context, t *table) (locked bool, err error) {
+func (m *mysql) tryLock(ctx context.Context, t *table) (locked bool, err error) {
 	err = m.conn.QueryRowContext(ctx, "SELECT GET_LOCK(?, 0)", "firn backfill "+digest(t.name, t.target.name)).Scan(&locked)
 	return locked, err
 }
 
-func (mysql) unlock() {}
+func (*mysql) unlock() {}
 
-func (mysql) element(ids []int64, index string) (string, any) {
+func (*mysql) element(ids []int64, index string) (string, any) {
 	return "CAST(SUBSTR(?, (" + index + ") * 19 + 1, 19) AS SIGNED)", padded(ids)
 }
 
-func (mysql) joinUpdate(t *table, b *batch) (string, []any) {
-	// Encoded keys need no escaping.
+func (m *mysql) joinUpdate(t *table, b *batch) (string, []any) {
+	source := jsonTable
+	if m.lacksJSONTable {
+		source = unionTable
+	}
+	rows, args := source(t, b)
+	return fmt.Sprintf("UPDATE %s AS v STRAIGHT_JOIN %s AS t ON %s SET t.%s = v.id%s WHERE %s", rows, t.name,
+		t.eachKey(" AND ", func(i int, c *column) string {
+			return "t." + c.quoted + " = " + fmt.Sprintf(c.fromText, fmt.Sprint("v.k", i))
+		}),
+		t.target.quoted, t.keepTimestamps(), t.isEmpty()), args
+}
+
+// jsonTable returns the batch as a table of id, k0, k1 and so on. Encoded keys need no escaping.
+func jsonTable(t *table, b *batch) (string, []any) {
 	longest := 1
 	rows := []byte{'['}
 	for row, id := range b.ids {
@@ -121,18 +162,23 @@ func (mysql) joinUpdate(t *table, b *batch) (string, []any) {
 		rows = append(rows, "],"...)
 	}
 	rows[len(rows)-1] = ']'
-	return fmt.Sprintf("UPDATE JSON_TABLE(?, '$[*]' COLUMNS (id BIGINT PATH '$[0]', %s)) AS v STRAIGHT_JOIN %s AS t ON %s SET t.%s = v.id%s WHERE %s",
-		t.eachKey(", ", func(i int, _ *column) string {
-			return fmt.Sprintf("k%d VARCHAR(%d) CHARACTER SET ascii PATH '$[%d]'", i, longest, i+1)
-		}),
-		t.name,
-		t.eachKey(" AND ", func(i int, c *column) string {
-			return "t." + c.quoted + " = " + fmt.Sprintf(c.fromText, fmt.Sprint("v.k", i))
-		}),
-		t.target.quoted, t.keepTimestamps(), t.isEmpty()), []any{string(rows)}
+	return "JSON_TABLE(?, '$[*]' COLUMNS (id BIGINT PATH '$[0]', " + t.eachKey(", ", func(i int, _ *column) string {
+		return fmt.Sprintf("k%d VARCHAR(%d) CHARACTER SET ascii PATH '$[%d]'", i, longest, i+1)
+	}) + "))", []any{string(rows)}
 }
 
-func (mysql) isContention(err error) bool {
+// unionTable is jsonTable for older servers.
+func unionTable(t *table, b *batch) (string, []any) {
+	rows := make([]string, b.size())
+	for row, id := range b.ids {
+		rows[row] = fmt.Sprintf("SELECT %d id, %s", id, t.eachKey(", ", func(i int, c *column) string {
+			return fmt.Sprintf("'%s' k%d", c.encode(b.key(row)[i]), i)
+		}))
+	}
+	return "(" + strings.Join(rows, " UNION ALL ") + ")", nil
+}
+
+func (*mysql) isContention(err error) bool {
 	const lockTimeout, deadlock, changedSinceRead = "Error 1205", "Error 1213", "Error 1020"
 	return slices.ContainsFunc([]string{lockTimeout, deadlock, changedSinceRead}, func(code string) bool { return strings.HasPrefix(err.Error(), code) })
 }

@@ -10,6 +10,18 @@ import (
 
 type postgres struct{ session }
 
+func (postgres) quoteMark() string { return `"` }
+
+func (p postgres) checkServer(ctx context.Context) ([]string, error) {
+	var version string
+	var old bool
+	err := p.scan(ctx, "SELECT current_setting('server_version'), current_setting('server_version_num')::int < 120000", &version, &old)
+	if old {
+		return nil, fmt.Errorf("a backfill needs PostgreSQL 12 or later, and this is %s", version)
+	}
+	return nil, err
+}
+
 func (p postgres) describe(ctx context.Context, schema, name string) (*table, error) {
 	// Giving up before deadlock_timeout makes us, not the application, lose a deadlock.
 	// Row security would hide rows from the final check; switched off, it is an error instead.
@@ -20,12 +32,12 @@ func (p postgres) describe(ctx context.Context, schema, name string) (*table, er
 	t := new(table)
 	var oid string
 	var inherited bool
-	err := p.each(ctx, `SELECT c.oid::text, c.oid::regclass::text,
+	err := p.each(ctx, `SELECT c.oid::text, c.oid::regclass::text, n.nspname, c.relname, c.relkind = 'p',
 			concat_ws(' ', c.oid, d.oid, inet_server_addr(), inet_server_port()),
 			c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid)
 		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_database d ON d.datname = current_database()
 		WHERE c.relkind IN ('r', 'p') AND c.relname::text = $2 AND (n.nspname::text = $1 OR $1 = '' AND pg_table_is_visible(c.oid))`,
-		[]any{schema, name}, []any{&oid, &t.name, &t.identity, &inherited}, func() {})
+		[]any{schema, name}, []any{&oid, &t.name, &t.relation.schema, &t.relation.name, &t.partitioned, &t.identity, &inherited}, func() {})
 	switch {
 	case err != nil || oid == "":
 		return nil, err
@@ -38,13 +50,15 @@ func (p postgres) describe(ctx context.Context, schema, name string) (*table, er
 	}
 
 	var columnName, typeName, base string
-	var generated bool
+	var generated, counts bool
 	err = p.each(ctx, `SELECT a.attname, format_type(a.atttypid, a.atttypmod),
-			COALESCE(NULLIF(y.typbasetype, 0), y.oid)::regtype::text, a.attgenerated <> ''
+			COALESCE(NULLIF(y.typbasetype, 0), y.oid)::regtype::text, a.attgenerated <> '',
+			a.attidentity <> '' OR EXISTS (SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (a.attrelid, a.attnum) AND pg_get_expr(adbin, adrelid) LIKE 'nextval(%')
 		FROM pg_attribute a JOIN pg_type y ON y.oid = a.atttypid
 		WHERE a.attrelid = `+oid+` AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`,
-		nil, []any{&columnName, &typeName, &base, &generated}, func() {
-			t.columns = append(t.columns, postgresColumn(columnName, typeName, base, generated))
+		nil, []any{&columnName, &typeName, &base, &generated, &counts}, func() {
+			c := postgresColumn(columnName, typeName, base, generated)
+			c.counts, t.columns = counts, append(t.columns, c)
 		})
 	if err != nil {
 		return nil, err
@@ -56,13 +70,7 @@ func (p postgres) describe(ctx context.Context, schema, name string) (*table, er
 			ORDER BY indisprimary DESC, indexrelid LIMIT 1)
 		SELECT attname FROM best, unnest(indkey) WITH ORDINALITY k (number, place), pg_attribute
 		WHERE attrelid = `+oid+` AND attnum = number AND place <= indnkeyatts ORDER BY place`)
-	var triggersErr error
-	t.triggers, triggersErr = p.texts(ctx, `SELECT tgname FROM pg_trigger
-		WHERE tgrelid = `+oid+` AND tgtype & 16 <> 0 AND NOT tgisinternal AND tgenabled <> 'D' ORDER BY 1`)
-	t.referrers, err = p.texts(ctx, `SELECT format('%s (%s)', conrelid::regclass,
-			(SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY (conkey)))
-		FROM pg_constraint WHERE confrelid = `+oid+` AND conparentid = 0 ORDER BY 1`)
-	return t, errors.Join(keyErr, triggersErr, err, t.setKey(key))
+	return t, errors.Join(keyErr, t.setKey(key))
 }
 
 func postgresColumn(name, typeName, base string, generated bool) *column {

@@ -20,6 +20,11 @@ type sqlite struct {
 	lock *sql.DB
 }
 
+func (*sqlite) quoteMark() string { return `"` }
+
+// checkServer has nothing to check, since SQLite is built in.
+func (*sqlite) checkServer(context.Context) ([]string, error) { return nil, nil }
+
 func (s *sqlite) describe(ctx context.Context, schema, name string) (*table, error) {
 	found, err := s.texts(ctx, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE AND ? IN ('', 'main')", name, schema)
 	if err != nil || len(found) == 0 {
@@ -28,19 +33,14 @@ func (s *sqlite) describe(ctx context.Context, schema, name string) (*table, err
 	name = found[0]
 	pathErr := s.scan(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'", &s.path)
 	host, hostErr := os.Hostname()
-	t := &table{name: quote(`"`, name), identity: host + " " + s.path}
+	t := &table{relation: relation{name: name}, name: quote(`"`, name), identity: host + " " + s.path}
 
 	var columnName, typeName string
 	var generated bool
 	columnsErr := s.each(ctx, "SELECT name, type, hidden <> 0 FROM pragma_table_xinfo(?)", []any{name}, []any{&columnName, &typeName, &generated},
 		func() { t.columns = append(t.columns, sqliteColumn(columnName, typeName, generated)) })
 	key, keyErr := s.texts(ctx, "SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk", name)
-	var triggersErr error
-	t.triggers, triggersErr = s.texts(ctx, `SELECT name FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE
-		AND substr(sql, 1, instr(upper(sql), 'BEGIN')) LIKE '%UPDATE%' ORDER BY 1`, name)
-	t.referrers, err = s.texts(ctx, `SELECT s.name || ' (' || group_concat(f."from", ', ') || ')' FROM sqlite_schema s, pragma_foreign_key_list(s.name) f
-		WHERE s.type = 'table' AND f."table" = ? COLLATE NOCASE GROUP BY s.name, f.id ORDER BY 1`, name)
-	if err := errors.Join(pathErr, hostErr, columnsErr, keyErr, triggersErr, err, t.setKey(key)); err != nil {
+	if err := errors.Join(pathErr, hostErr, columnsErr, keyErr, t.setKey(key)); err != nil {
 		return nil, err
 	}
 

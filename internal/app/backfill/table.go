@@ -10,13 +10,13 @@ import (
 
 // A table is what the database says of the user's table.
 type table struct {
+	relation relation
 	name     string // quoted, for use in SQL
 	identity string // tells it from tables of this name in other databases
 	columns  []*column
 	key      []*column // the primary key, or else a unique one without NULLs
 
-	triggers  []string // those that an UPDATE fires
-	referrers []string // the foreign keys that refer to the table
+	partitioned bool
 
 	target, time *column // time is optional
 }
@@ -26,6 +26,7 @@ type column struct {
 	name, quoted, typeName string
 
 	integer   bool
+	counts    bool // takes its values from auto-increment or a sequence
 	loose     bool // may hold values of another type, as in SQLite
 	holdsIDs  bool // a plain 64-bit integer
 	zoned     bool // its times are instants, not wall-clock readings
@@ -45,17 +46,18 @@ type key []string
 
 func (k key) equal(other key) bool { return slices.Equal(k, other) }
 
-func findTable(ctx context.Context, d dialect, opts Options) (*table, error) {
-	for _, name := range possibleNames(opts.Table) {
+// findTable returns nil if there is no such table.
+func findTable(ctx context.Context, d dialect, typed string) (*table, error) {
+	for _, name := range possibleNames(typed) {
 		t, err := d.describe(ctx, name[0], name[1])
 		if err != nil {
-			return nil, fmt.Errorf("read the definition of table %q: %w", opts.Table, err)
+			return nil, fmt.Errorf("read the definition of table %q: %w", typed, err)
 		}
 		if t != nil {
-			return t, t.choose(opts)
+			return t, nil
 		}
 	}
-	return nil, invalid("%s has no table %q that this account can see; name it as TABLE or SCHEMA.TABLE", opts.Database, opts.Table)
+	return nil, nil
 }
 
 // possibleNames lists the schema and table that a typed name may mean, the most literal first.
@@ -93,7 +95,7 @@ func (t *table) choose(opts Options) (err error) {
 	case !t.target.holdsIDs:
 		return invalid("column %s is %s, and IDs need a plain 64-bit integer; make it a BIGINT", t.target.quoted, t.target.typeName)
 	case len(t.key) == 0:
-		return invalid("%s has no primary key, and no unique index on NOT NULL columns, to tell its rows apart; add one", t.name)
+		return t.errNoKey()
 	case slices.Contains(t.key, t.target):
 		return invalid("column %s is part of the key of %s; add a new BIGINT column and fill that", t.target.quoted, t.name)
 	case opts.TimeColumn == "":
@@ -103,6 +105,10 @@ func (t *table) choose(opts Options) (err error) {
 		return invalid("the time column and the ID column are both %s", t.target.quoted)
 	}
 	return err
+}
+
+func (t *table) errNoKey() error {
+	return invalid("%s has no primary key, and no unique index on NOT NULL columns, to tell its rows apart; add one", t.name)
 }
 
 func (t *table) column(typed string) (*column, error) {

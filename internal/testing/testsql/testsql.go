@@ -106,7 +106,12 @@ func (d Database) Load(script string) error {
 	case testserver.Postgres:
 		client = exec.Command(testserver.Program(d.t, "psql"), "--no-psqlrc", "-v", "ON_ERROR_STOP=1", d.URL)
 	case testserver.SQLite:
-		_, err := d.DB.Exec(script)
+		db, err := sql.Open(d.Driver, d.DSN)
+		if err != nil {
+			return err
+		}
+		defer db.Close() // which undoes what a failed script has left open
+		_, err = db.Exec(script)
 		return err
 	default:
 		client = d.mysqlProgram("mysql", "--comments")
