@@ -8,7 +8,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/firn/firn/internal/app/inspect"
+	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/server/service"
 )
 
@@ -95,11 +95,11 @@ func keyAsLeafReads(written, key []byte) []byte {
 }
 
 func (s *Server) decodeAsLeaf(ctx *fasthttp.RequestCtx) error {
-	id, err := inspect.ParseID(string(ctx.FormValue("snowflakeId")))
+	id, err := firn.ParseID(string(ctx.FormValue("snowflakeId")))
 	if err != nil {
 		return fmt.Errorf("parameter snowflakeId: %w", err)
 	}
-	parts := s.svc.LeafLayout().Decode(id)
+	parts := s.svc.LeafLayout().Decode(uint64(id))
 	WriteJSON(ctx, fasthttp.StatusOK, struct {
 		Worker    string `json:"workerId"`
 		Sequence  string `json:"sequenceId"`

@@ -89,6 +89,7 @@ func TestDecodingAsLeaf(t *testing.T) {
 		f.send("GET /decodeSnowflakeId?snowflakeId="+id).isIDs(t, typeJSON, want)
 		f.send("POST /decodeSnowflakeId/", "Content-Type: application/x-www-form-urlencoded", "", "snowflakeId="+id).isIDs(t, typeJSON, want)
 		f.send("GET /decodeSnowflakeId?snowflakeId=abc").isProblem(t, 400, "invalid", "snowflakeId")
+		f.send("GET /decodeSnowflakeId?snowflakeId=9223372036854775808").isProblem(t, 400, "invalid", "snowflakeId")
 		f.send("GET /decodeSnowflakeId").isProblem(t, 400, "invalid", "snowflakeId")
 	}
 	start(t, config.Config{}, nil).send("GET /decodeSnowflakeId?snowflakeId=0").isIDs(t, typeJSON, `.*"1577836800000\(.*`)
