@@ -50,11 +50,12 @@ func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error)
 }
 
 func (s *Store) read(ctx context.Context, name string, options ...clientv3.OpOption) ([]store.Record, error) {
-	ctx, cancel := backend.Deadline(ctx)
-	defer cancel()
-	reply, err := s.kv.Get(ctx, s.marks+name, options...)
+	reply, err := askAnyMember(ctx, func(ctx context.Context) (*clientv3.GetResponse, bool, error) {
+		reply, err := s.kv.Get(ctx, s.marks+name, options...)
+		return reply, true, err
+	})
 	if err != nil {
-		return nil, backend.Cause(ctx, err)
+		return nil, err
 	}
 	found := make([]store.Record, len(reply.Kvs))
 	for i, kv := range reply.Kvs {
@@ -75,15 +76,17 @@ func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	if err := names.CheckRecord(rec.Name); err != nil {
 		return 0, err
 	}
-	ctx, cancel := backend.Deadline(ctx)
-	defer cancel()
-	key := s.marks + rec.Name
-	reply, err := s.kv.Txn(ctx).
-		If(clientv3.Compare(clientv3.ModRevision(key), "=", rec.Version)).
-		Then(clientv3.OpPut(key, string(backend.Encode(rec, 0)))).
-		Commit()
+	key, value := s.marks+rec.Name, string(backend.Encode(rec, 0))
+	// However often it is sent, the comparison lets it through at most once.
+	reply, err := askAnyMember(ctx, func(ctx context.Context) (*clientv3.TxnResponse, bool, error) {
+		reply, err := s.kv.Txn(ctx).
+			If(clientv3.Compare(clientv3.ModRevision(key), "=", rec.Version)).
+			Then(clientv3.OpPut(key, value)).
+			Commit()
+		return reply, err == nil && reply.Succeeded, err
+	})
 	if err != nil {
-		return 0, backend.Cause(ctx, err)
+		return 0, err
 	}
 	if !reply.Succeeded {
 		return 0, store.ErrConflict

@@ -8,6 +8,7 @@ package redisstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -135,6 +136,9 @@ func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	data := backend.Encode(rec, rec.Version+1)
 	return backend.Await(ctx, func(ctx context.Context) (int64, error) {
 		swapped, err := swap.Run(ctx, s.client, []string{hashKey}, rec.Name, rec.Version, data).Bool()
+		if err != nil && strings.Contains(err.Error(), "READONLY") {
+			return 0, fmt.Errorf("this Redis is a read-only replica; Firn needs the one that takes writes: %w", err)
+		}
 		if err != nil {
 			return 0, err
 		}

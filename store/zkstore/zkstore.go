@@ -37,6 +37,7 @@ type Store struct {
 	conn         *zk.Conn
 	marks, clock string // paths
 	acl          []zk.ACL
+	inherit      bool
 	inFlight     chan struct{}
 }
 
@@ -46,6 +47,13 @@ type Option func(*Store)
 // WithACL sets the ACL of the nodes that the store creates. By default they are open to all.
 func WithACL(acl []zk.ACL) Option {
 	return func(s *Store) { s.acl = acl }
+}
+
+// InheritingACL adds the ACL of ROOT/marks to that of each node that the store
+// creates. Processes with different credentials can then share the store, as
+// they must while credentials are added or changed.
+func InheritingACL() Option {
+	return func(s *Store) { s.inherit = true }
 }
 
 // New returns a store under root, a path such as "/firn" that is created on
@@ -207,13 +215,29 @@ func (s *Store) Now(ctx context.Context) (time.Time, error) {
 
 // create makes a node, and its parents if they are missing.
 func (s *Store) create(node string, data []byte) error {
-	_, err := s.conn.Create(node, data, zk.FlagPersistent, s.acl)
+	acl, err := s.newACL()
+	if err != nil {
+		return err
+	}
+	_, err = s.conn.Create(node, data, zk.FlagPersistent, acl)
 	if errors.Is(err, zk.ErrNoNode) {
 		if err = s.create(path.Dir(node), nil); err == nil || errors.Is(err, zk.ErrNodeExists) {
-			_, err = s.conn.Create(node, data, zk.FlagPersistent, s.acl)
+			_, err = s.conn.Create(node, data, zk.FlagPersistent, acl)
 		}
 	}
 	return err
+}
+
+// newACL returns the ACL for a node that is created now.
+func (s *Store) newACL() ([]zk.ACL, error) {
+	if !s.inherit {
+		return s.acl, nil
+	}
+	inherited, _, err := s.conn.GetACL(s.marks)
+	if errors.Is(err, zk.ErrNoNode) {
+		err = nil
+	}
+	return slices.Concat(s.acl, inherited), err
 }
 
 // node escapes a name, since ZooKeeper forbids ".", ".." and much of Unicode.
@@ -230,7 +254,11 @@ func call[T any](ctx context.Context, s *Store, work func() (T, error)) (T, erro
 		select {
 		case s.inFlight <- struct{}{}:
 			defer func() { <-s.inFlight }()
-			return work()
+			result, err := work()
+			if errors.Is(err, zk.ErrNoAuth) {
+				err = fmt.Errorf(`%w: a node is closed to this user and password; see "Adding or changing credentials" in docs/stores.md`, err)
+			}
+			return result, err
 		case <-ctx.Done():
 			return none, ctx.Err()
 		}

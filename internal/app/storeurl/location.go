@@ -22,16 +22,18 @@ type location struct {
 
 var kindOfScheme = map[string]string{
 	"sqlite": "sqlite", "sqlite3": "sqlite",
-	"mysql": "mysql", "mariadb": "mysql",
-	"postgres": "postgres", "postgresql": "postgres",
+	"mysql": "mysql", "mariadb": "mysql", "mysql2": "mysql", "trilogy": "mysql",
+	"postgres": "postgres", "postgresql": "postgres", "postgis": "postgres", "pgsql": "postgres", "pgx": "postgres", "pgx5": "postgres",
 	"zk": "zk", "zookeeper": "zk",
 	"etcd":  "etcd",
-	"redis": "redis", "rediss": "redis",
+	"redis": "redis", "rediss": "redis", "valkey": "redis", "valkeys": "redis",
 }
 
 var (
-	schemePattern = regexp.MustCompile(`^(?i)(?:jdbc:)?([a-z][a-z0-9+]{0,15}):(//)?`)
-	hostPattern   = regexp.MustCompile(`^(?:\[[0-9A-Za-z:.%]+\]|[\pL\pN_.-]+)(?::([0-9]+))?$`)
+	schemePattern = regexp.MustCompile(`^(?i)(?:jdbc:|r2dbc:)?([a-z][a-z0-9+_]{0,31}):(//)?`)
+	// driverSuffix is SQLAlchemy's. Other suffixes, such as +ssl and +srv, change what a URL means.
+	driverSuffix = regexp.MustCompile(`\+(psycopg\w*|pg8000|asyncpg|\w*mysql\w*|mariadbconnector|asyncmy)$`)
+	hostPattern  = regexp.MustCompile(`^(?:\[[0-9A-Za-z:.%]+\]|[\pL\pN_.-]+)(?::([0-9]+))?$`)
 )
 
 // Redact names the store of a URL for logs and errors, without credentials or
@@ -81,7 +83,7 @@ func parse(rawURL string) (*location, error) {
 	m := schemePattern.FindStringSubmatch(rawURL)
 	loc := new(location)
 	if m != nil {
-		loc.scheme = strings.ToLower(m[1])
+		loc.scheme = driverSuffix.ReplaceAllString(strings.ToLower(m[1]), "")
 		loc.kind = kindOfScheme[loc.scheme]
 	}
 	if loc.kind == "" || loc.kind != "sqlite" && m[2] == "" {
@@ -148,6 +150,9 @@ func (l *location) setHosts(written string) error {
 	}
 	for host := range strings.SplitSeq(written, ",") {
 		host = strings.TrimSpace(host)
+		if strings.HasPrefix(strings.ToUpper(host), "%2F") {
+			return invalid("name a Unix socket in a parameter, as in postgres:///DATABASE?host=FOLDER or mysql:///DATABASE?socket=PATH")
+		}
 		m := hostPattern.FindStringSubmatch(host)
 		if m == nil {
 			return invalid("expected [USER:PASSWORD@]HOST[:PORT] after the scheme, with commas between hosts and [] around an IPv6 address")

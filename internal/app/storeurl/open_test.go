@@ -57,6 +57,9 @@ func open(t *testing.T, url string) *storeurl.Conn {
 func wantRefusal(t *testing.T, url, cause string) {
 	t.Helper()
 	_, err := tryOpen(t, url)
+	for tries := 0; errors.Is(err, context.DeadlineExceeded) && !strings.Contains(err.Error(), cause) && tries < 5; tries++ {
+		_, err = tryOpen(t, url) // as in open
+	}
 	if err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), storeurl.Redact(url)) {
 		t.Errorf("Open(%s) = %v, want an error that names the store and %q", url, err, cause)
 	}

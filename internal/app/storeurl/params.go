@@ -58,6 +58,27 @@ func (p *params) takeBool(name string) (bool, error) {
 	return on, nil
 }
 
+// A refusal is what to write in place of parameters that Firn cannot honour and must not drop.
+type refusal struct{ names, advice string }
+
+func (p params) refuse(refusals []refusal) error {
+	for _, each := range p {
+		for _, r := range refusals {
+			if (params{each}).has(strings.Fields(r.names)...) {
+				return invalid("parameter %s: %s", each.name, r.advice)
+			}
+		}
+	}
+	return nil
+}
+
+// has reports whether any of the names is given, even with no value.
+func (p params) has(names ...string) bool {
+	rest := slices.Clone(p)
+	rest.take(names...)
+	return len(rest) < len(p)
+}
+
 // refuseRest reports the first parameter that nothing took.
 func (p params) refuseRest(known string) error {
 	if len(p) > 0 {

@@ -5,39 +5,48 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"log/slog"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-func openPostgres(loc *location) (*sql.DB, error) {
+func openPostgres(loc *location, logger *slog.Logger) (*sql.DB, error) {
 	config, err := postgresConfig(loc)
 	if err != nil {
 		return nil, err
 	}
-	return sql.OpenDB(postgresConnector{stdlib.GetConnector(*config)}), nil
+	warnOfIgnoredVariables(logger)
+	return sql.OpenDB(&failoverConnector{Connector: newPostgresHosts(config), isReadOnly: isPostgresReadOnly}), nil
 }
 
-// postgresConfig leaves the parameters to pgx, which reads them as libpq does,
-// PG* variables and ~/.pgpass included.
+func isPostgresReadOnly(err error) bool {
+	const readOnlyTransaction = "25006"
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == readOnlyTransaction
+}
+
+// postgresConfig leaves most parameters to pgx, which reads them as libpq does,
+// PG* variables and ~/.pgpass included. Secrets stay out of the text that pgx
+// parses, because its errors quote that text.
 func postgresConfig(loc *location) (*pgx.ConnConfig, error) {
-	// Secrets stay out of the text that pgx parses, because its errors quote that text.
-	if loc.params.take("sslpassword") != "" {
-		return nil, invalid("give the password of the TLS key in PGSSLPASSWORD, not in the URL")
+	hostaddr := loc.params.take("hostaddr")
+	lowestTLS, highestTLS := loc.params.take("ssl_min_protocol_version"), loc.params.take("ssl_max_protocol_version")
+	query, err := loc.params.postgresQuery()
+	if err != nil {
+		return nil, err
 	}
-	query := url.Values{}
-	if len(loc.hosts) > 1 {
+	if hostaddr != "" && len(loc.hosts) == 0 && !query.Has("host") {
+		query.Set("host", hostaddr)
+	}
+	if (len(loc.hosts) > 1 || strings.Contains(query.Get("host"), ",")) && !query.Has("target_session_attrs") {
 		query.Set("target_session_attrs", "read-write")
 	}
 	if loc.user != "" {
 		query.Set("user", loc.user)
-	}
-	for _, p := range loc.params {
-		query.Set(p.name, p.value)
 	}
 	hosts := loc.hosts
 	if len(hosts) > 1 {
@@ -50,14 +59,18 @@ func postgresConfig(loc *location) (*pgx.ConnConfig, error) {
 		if errors.As(err, &parseErr) {
 			parseErr.ConnString = loc.String()
 		}
+		if query.Has("sslcert") && !query.Has("sslkey") { // Prisma's meaning
+			return nil, invalid("%w; the server's certificate goes in sslrootcert", err)
+		}
 		return nil, invalid("%w", err)
 	}
 	if loc.password != "" {
 		config.Password = loc.password
 	}
-	if config.ConnectTimeout == 0 {
-		// The limit is per host, and a silent one must leave time for the others.
-		config.ConnectTimeout = connectTimeout / time.Duration(max(1, len(hosts)))
+	if hostaddr != "" {
+		if err := useHostAddrs(config, hostaddr); err != nil {
+			return nil, err
+		}
 	}
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "firn"
@@ -66,7 +79,7 @@ func postgresConfig(loc *location) (*pgx.ConnConfig, error) {
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // no named statements, so PgBouncer works
 	}
 	config.OnNotice = noteCancelledCommit
-	return config, nil
+	return config, limitTLSVersions(config, lowestTLS, highestTLS)
 }
 
 // When a commit that waits for a synchronous standby is cancelled, say by
@@ -81,16 +94,6 @@ func noteCancelledCommit(conn *pgconn.PgConn, notice *pgconn.Notice) {
 	if notice.Routine == "SyncRepWaitForLSN" { // the message itself may be translated
 		conn.CustomData()[cancelledCommitKey] = true
 	}
-}
-
-type postgresConnector struct{ driver.Connector }
-
-func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return postgresConn{conn.(*stdlib.Conn)}, nil
 }
 
 type postgresConn struct{ *stdlib.Conn }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/redis/go-redis/v9"
@@ -16,6 +17,15 @@ import (
 )
 
 const allowLostWrites = "allow-lost-writes"
+
+// redisTuningParams tune redis-py, go-redis, ioredis, Lettuce and the like, and mean nothing to Firn.
+var redisTuningParams = strings.Fields(`
+	client_name decode_responses encoding health_check_interval max_connections protocol retry_on_timeout
+	socket_connect_timeout socket_keepalive socket_timeout timeout
+	conn_max_idle_time conn_max_lifetime dial_timeout max_active_conns max_idle_conns max_redirects max_retries max_retry_backoff
+	min_idle_conns min_retry_backoff pool_fifo pool_size pool_timeout read_timeout write_timeout
+	commandTimeout connectionName connectTimeout enableOfflineQueue enableReadyCheck family keepAlive lazyConnect maxRetriesPerRequest
+	libraryName libraryVersion persistent read_write_timeout reconnect_attempts`)
 
 // silenceRedis stops the driver's one global logger from repeating on standard
 // error the failures that it returns.
@@ -70,7 +80,7 @@ func redisConfig(loc *location) (*redis.UniversalOptions, error) {
 	config := &redis.UniversalOptions{
 		Username:         loc.user,
 		Password:         loc.password,
-		MasterName:       loc.params.take("sentinel"),
+		MasterName:       loc.params.take("sentinel", "master_name", "sentinelMasterId"),
 		SentinelPassword: loc.params.take("sentinel-password"),
 
 		ContextTimeoutEnabled: true,
@@ -86,7 +96,7 @@ func redisConfig(loc *location) (*redis.UniversalOptions, error) {
 	if config.MasterName != "" {
 		port = "26379"
 	}
-	if loc.scheme == "rediss" {
+	if loc.scheme == "rediss" || loc.scheme == "valkeys" {
 		mode = tlsVerified
 	}
 	var err error
@@ -96,7 +106,12 @@ func redisConfig(loc *location) (*redis.UniversalOptions, error) {
 	if config.IsClusterMode, err = loc.params.takeBool("cluster"); err != nil {
 		return nil, err
 	}
-	if config.DB, err = strconv.Atoi(cmp.Or(loc.path, "0")); err != nil || config.DB < 0 {
+	database := loc.params.take("db", "database")
+	if database != "" && loc.path != "" && database != loc.path {
+		return nil, invalid("the path and parameter db name different databases; remove one")
+	}
+	loc.params.take(redisTuningParams...)
+	if config.DB, err = strconv.Atoi(cmp.Or(loc.path, database, "0")); err != nil || config.DB < 0 {
 		return nil, invalid("the path must be a database number, as in redis://HOST/0")
 	}
 	switch {

@@ -18,7 +18,7 @@ import (
 func TestRealServers(t *testing.T) {
 	tests := map[string]func(*testing.T){
 		"redis settings": redisSettings, "redis sentinel": redisSentinel, "redis cluster": redisCluster,
-		"zookeeper cluster": leaderLoss(testserver.ZooKeeper), "etcd cluster": leaderLoss(testserver.Etcd),
+		"zookeeper cluster": memberLoss(testserver.ZooKeeper), "etcd cluster": memberLoss(testserver.Etcd),
 	}
 	for _, kind := range testserver.Kinds() {
 		if kind == testserver.SQLite {
@@ -27,16 +27,21 @@ func TestRealServers(t *testing.T) {
 		tests[string(kind)] = func(t *testing.T) {
 			server := testserver.StartTLS(t, kind)
 			atOnce(t, map[string]func(*testing.T){
-				"TLS":       func(t *testing.T) { overTLS(t, server) },
-				"hosts":     func(t *testing.T) { severalHosts(t, server.Server) },
-				"pool":      func(t *testing.T) { boundedPool(t, server.Server) },
-				"blackhole": func(t *testing.T) { blackhole(t, server.Server) },
+				"TLS":               func(t *testing.T) { overTLS(t, server) },
+				"other tools' URLs": func(t *testing.T) { otherToolsURLs(t, server) },
+				"hosts":             func(t *testing.T) { severalHosts(t, server.Server) },
+				"pool":              func(t *testing.T) { boundedPool(t, server.Server) },
+				"blackhole":         func(t *testing.T) { blackhole(t, server.Server) },
 			})
 			t.Run("restart", func(t *testing.T) { restart(t, server.Server) })
 			if kind == testserver.ZooKeeper {
+				t.Run("credentials", func(t *testing.T) { zooKeeperCredentials(t, server.Server) })
 				t.Run("restore", func(t *testing.T) { zooKeeperRestore(t, server.Server) })
 			}
 			t.Run("account", func(t *testing.T) { account(t, server.Server) })
+			if kind == testserver.MySQL || kind == testserver.MariaDB {
+				t.Run("read-only", func(t *testing.T) { readOnlyMySQL(t, server.Server) })
+			}
 			if kind == testserver.Postgres {
 				t.Run("cancelled commit", func(t *testing.T) { cancelledCommit(t, server.Server) })
 			}

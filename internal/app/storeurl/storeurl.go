@@ -152,7 +152,7 @@ func openSQL(ctx context.Context, loc *location, logger *slog.Logger) (*Conn, er
 	case "mysql":
 		db, err = openMySQL(loc, logger)
 	case "postgres":
-		db, err = openPostgres(loc)
+		db, err = openPostgres(loc, logger)
 	default:
 		err = invalid("this is not an SQL database; use sqlite:, mysql:// or postgres://")
 	}

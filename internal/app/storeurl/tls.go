@@ -30,8 +30,8 @@ var tlsModes = map[string]tlsMode{
 // takeTLS reads the TLS parameters. The configuration is nil if TLS is off, and
 // leaves the server's name to the dialer.
 func (p *params) takeTLS(mode tlsMode) (*tls.Config, tlsMode, error) {
-	ca := p.take("tls-ca", "ssl-ca", "sslrootcert")
-	cert, key := p.take("tls-cert", "ssl-cert"), p.take("tls-key", "ssl-key")
+	ca := p.take("tls-ca", "ssl-ca", "sslrootcert", "ssl_ca_certs", "serverSslCert")
+	cert, key := p.take("tls-cert", "ssl-cert", "ssl_certfile"), p.take("tls-key", "ssl-key", "ssl_keyfile")
 	hasFiles := ca != "" || cert != "" || key != ""
 	if word := p.take("tls", "ssl", "ssl-mode"); word != "" {
 		var known bool
@@ -40,6 +40,10 @@ func (p *params) takeTLS(mode tlsMode) (*tls.Config, tlsMode, error) {
 		}
 	} else if hasFiles {
 		mode = tlsVerified
+	}
+	mode, err := p.takeVerification(mode)
+	if err != nil {
+		return nil, 0, err
 	}
 	if mode == tlsOff {
 		if hasFiles {
@@ -66,11 +70,51 @@ func (p *params) takeTLS(mode tlsMode) (*tls.Config, tlsMode, error) {
 	if cert != "" || key != "" {
 		pair, err := tls.LoadX509KeyPair(cert, key)
 		if err != nil {
-			return nil, 0, invalid("parameters tls-cert and tls-key must name a PEM certificate and its key: %w", err)
+			return nil, 0, invalid("parameters tls-cert and tls-key must name a PEM certificate and its key, and the server's certificate goes in tls-ca: %w", err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, mode, nil
+}
+
+// switchWords are the values of other clients' switches for verification, folded.
+var switchWords = map[string]bool{
+	"true": true, "1": true, "required": true, "certrequired": true, "optional": true, "certoptional": true, "strict": true, "full": true,
+	"false": false, "0": false, "none": false, "certnone": false, "acceptinvalidcerts": false,
+}
+
+// takeVerification applies those switches to mode. One that asks for a check
+// turns TLS on, and wins over any that waives it.
+func (p *params) takeVerification(mode tlsMode) (tlsMode, error) {
+	atLeast := tlsOff
+	for _, s := range []struct {
+		name       string
+		waives     bool    // true turns the check off
+		with, sans tlsMode // the least mode with the check, and the most without
+	}{
+		{"ssl_cert_reqs", false, tlsVerifyChain, tlsUnverified},
+		{"ssl_verify_cert", false, tlsVerifyChain, tlsUnverified},
+		{"ssl_check_hostname", false, tlsVerified, tlsVerifyChain},
+		{"ssl_verify_identity", false, tlsVerified, tlsVerifyChain},
+		{"sslaccept", false, tlsVerified, tlsUnverified},
+		{"sslverify", false, tlsVerified, tlsUnverified},
+		{"verifyPeer", false, tlsVerified, tlsUnverified},
+		{"skip_verify", true, tlsOff, tlsUnverified},
+		{"trustServerCertificate", true, tlsOff, tlsUnverified},
+	} {
+		if !p.has(s.name) {
+			continue
+		}
+		switch on, known := switchWords[fold(p.take(s.name))]; {
+		case !known:
+			return 0, invalid("parameter %s: write tls=true, verify-ca or skip-verify in its place", s.name)
+		case on != s.waives:
+			atLeast = max(atLeast, s.with)
+		default:
+			mode = min(mode, s.sans)
+		}
+	}
+	return max(mode, atLeast), nil
 }
 
 func verifyChain(state tls.ConnectionState, roots *x509.CertPool) error {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"log/slog"
 	"net"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -40,10 +42,13 @@ func openZooKeeper(ctx context.Context, loc *location, opts Options) (*Conn, err
 	conn := &Conn{ZK: client, close: func() error { client.Close(); return nil }}
 	var options []zkstore.Option
 	if loc.user != "" {
-		options = append(options, zkstore.WithACL(zk.AuthACL(zk.PermAll)))
+		options = append(options, zkstore.WithACL(zk.AuthACL(zk.PermAll)), zkstore.InheritingACL())
 	}
 	if err = zkLogIn(ctx, client, events, loc); err == nil {
 		conn.Store, err = zkstore.New(ctx, client, loc.root(), options...)
+	}
+	if err == nil && loc.user != "" {
+		warnIfOpenToAll(ctx, client, loc, opts.Logger)
 	}
 	if err == nil && opts.MustExist {
 		conn.Store, err = withoutNewClock(ctx, client, loc, conn.Store)
@@ -53,6 +58,17 @@ func openZooKeeper(ctx context.Context, loc *location, opts Options) (*Conn, err
 		return nil, err
 	}
 	return conn, nil
+}
+
+// warnIfOpenToAll tells a user with credentials that they protect nothing yet.
+func warnIfOpenToAll(ctx context.Context, client *zk.Conn, loc *location, logger *slog.Logger) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, client.Close)() // the only way to interrupt GetACL
+	acl, _, _ := client.GetACL(path.Join(loc.root(), "marks"))
+	if slices.ContainsFunc(acl, func(entry zk.ACL) bool { return entry.Scheme == "world" && entry.Perms&^zk.PermRead != 0 }) {
+		logger.WarnContext(ctx, "the URL has credentials, but anyone may change Firn's nodes", "fix", `follow "Adding or changing credentials" in docs/stores.md`)
+	}
 }
 
 // withoutNewClock hides the store's clock if reading it would create its node.

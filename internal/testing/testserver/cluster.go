@@ -11,6 +11,8 @@ import (
 // Kill and restart its nodes one at a time: a node answers only with a majority.
 type Cluster struct {
 	Nodes []*Server
+
+	network partition
 }
 
 // StartCluster starts a cluster for this test alone.
@@ -26,25 +28,27 @@ func StartCluster(t testing.TB, kind Kind) *Cluster {
 		}
 	}
 	program := serverProgram(t, kind)
-	var peers, members []string
-	for id := 1; id <= 3; id++ {
-		peer := FreeAddr()
-		peers = append(peers, peer)
-		if kind == ZooKeeper {
-			members = append(members, fmt.Sprintf("server.%d=%s:%s", id, peer, portOf(FreeAddr())))
-		} else {
-			members = append(members, fmt.Sprintf("n%d=http://%s", id, peer))
+	peers := []string{FreeAddr(), FreeAddr(), FreeAddr()}
+	c := new(Cluster)
+	var zooKeeperViews [][]string
+	var etcdURLs, etcdMembers []string
+	if kind == ZooKeeper {
+		zooKeeperViews = c.network.linkZooKeeper(t, peers)
+	} else {
+		etcdURLs = c.network.linkEtcd(t, peers)
+		for i, url := range etcdURLs {
+			etcdMembers = append(etcdMembers, fmt.Sprintf("n%d=%s", i+1, url))
 		}
 	}
-	c := new(Cluster)
 	for i, peer := range peers {
 		node, err := newServer(kind)
 		check(err)
 		t.Cleanup(node.remove)
 		if kind == ZooKeeper {
-			check(node.prepareZooKeeper(program, i+1, members))
+			check(node.prepareZooKeeper(program, i+1, zooKeeperViews[i]))
 		} else {
-			node.prepareEtcd(program, fmt.Sprint("n", i+1), "http://"+peer, strings.Join(members, ","), nil)
+			node.prepareEtcd(program, fmt.Sprint("n", i+1), "http://"+peer, strings.Join(etcdMembers, ","),
+				[]string{"--initial-advertise-peer-urls", etcdURLs[i]})
 		}
 		check(node.launch(node.command))
 		c.Nodes = append(c.Nodes, node)
