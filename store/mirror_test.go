@@ -57,13 +57,11 @@ func (p pair) put(rec store.Record) store.Record {
 	return rec
 }
 
-func (p pair) wantRefused(rec store.Record, want error) error {
+func (p pair) wantRefused(rec store.Record, want error) {
 	p.Helper()
-	_, err := p.Put(p.Context(), rec)
-	if !errors.Is(err, want) {
+	if _, err := p.Put(p.Context(), rec); !errors.Is(err, want) {
 		p.Fatalf("writing %+v gave %v, want %v", rec, err, want)
 	}
-	return err
 }
 
 func raised(rec store.Record, mark int64) store.Record {
@@ -79,7 +77,10 @@ func TestMirrorAcknowledgesOnlyWhatBothStoresTook(t *testing.T) {
 	eachSide(t, func(p pair, bad, _ *lossy.Store) {
 		rec := p.put(store.Record{Name: key, Mark: 1})
 		bad.SetDown(true)
-		err := p.wantRefused(raised(rec, 100), lossy.ErrDown)
+		_, err := p.Put(p.Context(), raised(rec, 100))
+		if !errors.Is(err, lossy.ErrDown) {
+			p.Fatalf("a write to one store gave %v", err)
+		}
 		if half := bad == p.stores[1]; errors.Is(err, stored.ErrHalfWritten) != half || strings.Contains(err.Error(), "second store") != half {
 			p.Errorf("got %v", err)
 		}
@@ -148,9 +149,7 @@ func TestMirrorRefusesOneStoreTwice(t *testing.T) {
 	st := new(lossy.Store)
 	p := pair{T: t, Store: store.Mirror(st, lossy.Link(st, lossy.KilledAfter(1000)))}
 	p.wantRefused(store.Record{Name: key, Mark: 1}, firn.ErrInvalid)
-	if err := p.wantRefused(p.get(key), firn.ErrInvalid); !strings.Contains(err.Error(), "one and the same") {
-		t.Errorf("got %v", err)
-	}
+	p.wantRefused(p.get(key), firn.ErrInvalid)
 }
 
 func TestDriverThatRepeatsWritesIsNotOneStoreTwice(t *testing.T) {

@@ -220,7 +220,9 @@ func TestMoveThatWasGivenUpCanGoElsewhere(t *testing.T) {
 				break
 			}
 			f.Must(move(f, from, to))
-			f.Must(ignoreRefusal(move(f, from, abandoned)))
+			if err := move(f, from, abandoned); !errors.Is(err, firn.ErrMismatch) {
+				f.Must(err)
+			}
 			wantOneUsable(f, from.Backup(), abandoned.Backup(), to.Backup())
 			if to.Peek("default/space").Version == 0 { // the first move had got too far to be taken over
 				to = abandoned
@@ -230,11 +232,4 @@ func TestMoveThatWasGivenUpCanGoElsewhere(t *testing.T) {
 			}
 		}
 	})
-}
-
-func ignoreRefusal(err error) error {
-	if errors.Is(err, firn.ErrMismatch) {
-		return nil
-	}
-	return err
 }

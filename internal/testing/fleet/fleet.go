@@ -143,9 +143,11 @@ func (f *Fleet) TryStart(st store.Store) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Without prefetching every call is a write, which is what races with an operator's commands.
-	options := []segment.Option{segment.WithLogger(NoLog), segment.WithIdleChecks(), ledger.As(s.Member), segment.WithoutPrefetch()}
-	keys, err := segment.New(st, options[:len(options)-f.Rand.IntN(2)]...)
+	options := []segment.Option{segment.WithLogger(NoLog), segment.WithIdleChecks(), ledger.As(s.Member)}
+	if f.Rand.IntN(2) == 0 { // every call is then a write, which races with an operator's commands
+		options = append(options, segment.WithoutPrefetch())
+	}
+	keys, err := segment.New(st, options...)
 	f.Must(err)
 
 	ctx, cancel := context.WithCancel(context.Background())

@@ -40,8 +40,7 @@ type member struct {
 	*process
 	fleet     *fleet
 	allocator *segment.Allocator
-	opened    map[string]bool // keys
-	calls     int             // under way
+	calls     int // under way
 	closing   bool
 }
 
@@ -60,7 +59,7 @@ func (f *fleet) start() *fleet {
 }
 
 func (f *fleet) newMember() *member {
-	m := &member{process: f.world.newProcess(), fleet: f, opened: map[string]bool{}}
+	m := &member{process: f.world.newProcess(), fleet: f}
 	st, logger := f.site.connect(m.process), m.logger(func(map[string]slog.Value) { m.note("segment: alarm") })
 	inSpace := space.NewMember(st, names.DefaultNamespace, "", logger)
 	options := []segment.Option{
@@ -103,12 +102,10 @@ func (m *member) draw(key string, n int) {
 	w, began := m.world, m.world.now()
 	last, consecutive := m.fleet.audit.account(m.process, key).highest, w.oneIn(3) || n > 100
 	forbidden := m.fleet.audit.account(m.process, key).foundLost
-	var (
-		source *segment.Key
-		spans  []span
-	)
-	m.spawn(func() (err error) {
-		if source, err = m.allocator.Key(context.Background(), key); err != nil {
+	var spans []span
+	m.spawn(func() error {
+		source, err := m.allocator.Key(context.Background(), key)
+		if err != nil {
 			return err
 		}
 		m.yield("call") // so that nothing else of this process runs beside the call
@@ -116,7 +113,6 @@ func (m *member) draw(key string, n int) {
 		return err
 	}, func(err error) {
 		m.calls--
-		m.opened[key] = source != nil
 		if err != nil {
 			m.refused(key, err)
 			return
@@ -155,7 +151,7 @@ func take(ctx context.Context, source *segment.Key, n int, consecutive bool) ([]
 func (m *member) refused(key string, err error) {
 	f := m.fleet
 	switch {
-	case f.site.onlyLosses && !m.closing && (m.opened[key] || m.brokenCalls == 0):
+	case f.site.onlyLosses && !m.closing:
 		m.world.fail("p%d: a call for IDs of %q fails, with a loss as the only fault: %v", m.id, key, err)
 	case errors.Is(err, firn.ErrUnknownKey):
 		m.note("segment: call refused, unknown key")
