@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/firnpb"
 )
 
 // patience is how long each round of a call may take. The last has what is left of the timeout.
@@ -18,27 +22,70 @@ var patience = [...]time.Duration{2 * time.Second, 4 * time.Second, 1<<63 - 1}
 
 var errClosed = fmt.Errorf("the client is %w", firn.ErrClosed)
 
+// A method is a call of the stub, whose reply names the server's space.
+type method[Request any, Reply spaced] func(context.Context, Request, ...grpc.CallOption) (Reply, error)
+
+type spaced interface{ GetSpace() string }
+
 // call runs a method under the client's timeout. Within a round grpc-go retries
 // by the service config. The rounds cover the two cases that it does not: a
 // server that dies halfway through its reply, and one that never answers.
-func call[Request, Reply any](
-	ctx context.Context, c *Client, method func(context.Context, Request, ...grpc.CallOption) (Reply, error), request Request,
-) (reply Reply, err error) {
+// To meet a server of another space uses up no round.
+func call[Request any, Reply spaced](ctx context.Context, c *Client, method method[Request, Reply], request Request) (none Reply, err error) {
 	start := time.Now()
 	left := c.settings.timeout
-	for _, limit := range patience {
-		round, cancel := context.WithTimeout(ctx, min(limit, left))
-		reply, err = method(round, request)
-		cancel()
-		if err == nil {
-			return reply, nil
-		}
-		left = c.settings.timeout - time.Since(start)
-		if code := status.Code(err); left <= 0 || ctx.Err() != nil || code != codes.Unavailable && code != codes.DeadlineExceeded {
+	var refused error
+	for round := 0; round < len(patience) && left > 0; left = c.settings.timeout - time.Since(start) {
+		if cause := c.servers.allRefused.Load(); cause != nil {
+			refused, err = *cause, nil
 			break
 		}
+		var reply Reply
+		if reply, err = attempt(ctx, c, min(patience[round], left), method, request); err == nil {
+			return reply, nil
+		}
+		if errors.Is(err, firn.ErrMismatch) {
+			refused, err = err, nil
+			continue
+		}
+		if code := status.Code(err); ctx.Err() != nil || code != codes.Unavailable && code != codes.DeadlineExceeded {
+			break
+		}
+		round++
 	}
-	return reply, c.explain(ctx, err)
+	return none, c.explain(ctx, err, refused)
+}
+
+// attempt makes one call. If a server of another space answers, even with an
+// error, that server is taken out of use and the error is a [firn.ErrMismatch].
+func attempt[Request any, Reply spaced](
+	ctx context.Context, c *Client, limit time.Duration, method method[Request, Reply], request Request,
+) (none Reply, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var (
+		server  peer.Peer
+		trailer metadata.MD
+	)
+	reply, err := method(ctx, request, grpc.Peer(&server), grpc.Trailer(&trailer))
+	space := reply.GetSpace()
+	if named := trailer[firnpb.SpaceTrailer]; err != nil && len(named) > 0 {
+		space = named[0]
+	} else if err != nil && !isVerdict(err) {
+		return none, err
+	}
+	address := listedAddress(&server)
+	if cause := c.spaces.admit(ctx, address, space); cause != nil {
+		c.servers.refuse(address, cause)
+		return none, cause
+	}
+	return reply, err
+}
+
+// isVerdict tells what a server has to say about a request from a failure to get its answer.
+func isVerdict(err error) bool {
+	matches := kinds[status.Code(err)]
+	return len(matches) > 0 && !slices.Contains(matches, firn.ErrUnavailable)
 }
 
 // kinds says which of package firn's errors each status code stands for.
@@ -55,9 +102,13 @@ var kinds = map[codes.Code][]error{
 }
 
 // explain turns a failed call's status into an error that callers can match.
-func (c *Client) explain(ctx context.Context, err error) error {
-	if c.life.Err() != nil {
+// If the call also met a server of another space, refused says so; then err may be nil.
+func (c *Client) explain(ctx context.Context, err, refused error) error {
+	switch {
+	case c.life.Err() != nil:
 		return errClosed
+	case err == nil:
+		return refused
 	}
 	st := status.Convert(err)
 	e := &callError{status: st, message: st.Message(), kinds: kinds[st.Code()]}
@@ -69,6 +120,9 @@ func (c *Client) explain(ctx context.Context, err error) error {
 		e.message = "no server answered in time: " + e.message
 	case st.Code() == codes.Unavailable:
 		e.message = "no server could issue: " + unwrapRetries(err)
+	}
+	if refused != nil && !isVerdict(err) {
+		e.message, e.kinds = e.message+"; "+refused.Error(), append(slices.Clip(e.kinds), refused)
 	}
 	return e
 }

@@ -20,6 +20,7 @@ import (
 )
 
 // A faultyServer fails its first calls in a given way, and then issues the number of the call.
+// Like a server from before spaces, it names none.
 type faultyServer struct {
 	firnpb.UnimplementedIDServiceServer
 	failures int64
@@ -37,13 +38,18 @@ func (s *faultyServer) Snowflake(ctx context.Context, _ *firnpb.SnowflakeRequest
 
 func connectFaulty(t *testing.T, failures int64, fail func(context.Context) error, opts ...client.Option) *client.Client {
 	t.Helper()
+	return connect(t, []string{startFaulty(t, failures, fail)}, opts...)
+}
+
+func startFaulty(t *testing.T, failures int64, fail func(context.Context) error) (address string) {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	rpctest.Must(t, err)
 	server := grpc.NewServer()
 	firnpb.RegisterIDServiceServer(server, &faultyServer{failures: failures, fail: fail})
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
-	return connect(t, []string{listener.Addr().String()}, opts...)
+	return listener.Addr().String()
 }
 
 func hang(ctx context.Context) error {

@@ -19,6 +19,7 @@ import (
 type Client struct {
 	settings settings
 	servers  *serverList
+	spaces   *spaceCheck
 	conn     *grpc.ClientConn
 	stub     firnpb.IDServiceClient
 	local    *segment.Allocator
@@ -32,7 +33,8 @@ type Client struct {
 var _ firn.Source = (*Client)(nil)
 
 // New returns a client of the servers at the addresses, each host:port, or a
-// host alone for port 7442. It connects at the first call.
+// host alone for port 7442. It connects at the first call. Without
+// [WithSpace] it uses servers of any space, and logs a warning if they are of two.
 func New(addresses []string, opts ...Option) (*Client, error) {
 	if len(addresses) == 0 {
 		return nil, fmt.Errorf("%w: no server address was given", firn.ErrInvalid)
@@ -57,11 +59,12 @@ func newClient(opts []Option) (_ *Client, err error) {
 	if c.settings, err = applyOptions(opts); err != nil {
 		return nil, err
 	}
-	c.local, err = segment.New(nil, segment.WithLogger(c.settings.logger), ledger.Use(remoteLedger{c}))
+	c.local, err = segment.New(nil, segment.WithLogger(c.settings.logger), ledger.Use(&remoteLedger{client: c}))
 	if err != nil {
 		return nil, err
 	}
-	c.servers = newServerList(c.settings.tls)
+	c.servers = newServerList(c.settings.tls, c.settings.logger)
+	c.spaces = newSpaceCheck(c.settings)
 	if c.conn, err = dial(c.servers.resolver, c.settings); err != nil {
 		return nil, err
 	}
@@ -74,6 +77,7 @@ func newClient(opts []Option) (_ *Client, err error) {
 // other servers, until the context ends or [WithTimeout] has passed.
 //
 // It returns [firn.ErrUnavailable] if no server could issue by then,
+// [firn.ErrMismatch] if those that answered are of another space,
 // [firn.ErrInvalid] if the token is refused, [firn.ErrExhausted] after the
 // layout's end, and [firn.ErrClosed] after Close.
 func (c *Client) NextID(ctx context.Context) (firn.ID, error) {

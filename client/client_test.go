@@ -129,6 +129,7 @@ func TestBadSettings(t *testing.T) {
 	requireError(t, err, firn.ErrInvalid, "needs a store")
 	for words, option := range map[string]client.Option{
 		"timeout": client.WithTimeout(0), "token": client.WithToken("a\nb"), "namespace": client.WithNamespace("a/b"),
+		"name of a space": client.WithSpace(""),
 	} {
 		_, err := client.New([]string{"localhost"}, option)
 		requireError(t, err, firn.ErrInvalid, words)

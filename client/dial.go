@@ -43,7 +43,7 @@ func dial(servers resolver.Builder, s settings) (*grpc.ClientConn, error) {
 	}
 	options := []grpc.DialOption{
 		grpc.WithResolvers(servers),
-		grpc.WithTransportCredentials(transport),
+		grpc.WithTransportCredentials(addressTagger{transport}),
 		grpc.WithDefaultServiceConfig(serviceConfig),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingAfter, Timeout: pingTimeout}),
 		// gRPC's own delays grow to two minutes, long after a server is back.

@@ -23,6 +23,9 @@ const (
 // them as they come and go. It only reads the store. It fails if the store
 // cannot be read now; later, while the store is away, it keeps the servers it knows.
 // Until a first server appears, calls get [firn.ErrUnavailable].
+//
+// It keeps to the ID space that it first finds in st, and refuses a server of
+// any other. It accepts one that names no space, as older releases do, unless it has [WithSpace].
 func Discover(ctx context.Context, st store.Store, opts ...Option) (*Client, error) {
 	if st == nil {
 		return nil, fmt.Errorf("%w: client.Discover needs a store", firn.ErrInvalid)
@@ -31,6 +34,7 @@ func Discover(ctx context.Context, st store.Store, opts ...Option) (*Client, err
 	if err != nil {
 		return nil, err
 	}
+	c.spaces.lookNow = func(ctx context.Context) error { return c.listServers(ctx, st) }
 	if err := c.listServers(ctx, st); err != nil {
 		c.Close()
 		return nil, err
@@ -42,7 +46,14 @@ func Discover(ctx context.Context, st store.Store, opts ...Option) (*Client, err
 func (c *Client) listServers(ctx context.Context, st store.Store) error {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	registry, err := lease.List(ctx, st, lease.WithNamespace(c.settings.namespace))
+	options := []lease.Option{lease.WithNamespace(c.settings.namespace)}
+	if c.settings.space != nil {
+		options = append(options, lease.WithSpace(*c.settings.space))
+	}
+	registry, err := lease.List(ctx, st, options...)
+	if err == nil {
+		err = c.spaces.learn(registry.Space)
+	}
 	if err != nil {
 		return fmt.Errorf("list the servers: %w", err)
 	}

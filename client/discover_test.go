@@ -39,7 +39,7 @@ func TestDiscoverDropsAnAddressThatIsNoLongerHeld(t *testing.T) {
 	st := rpctest.NewStore(t)
 	staying := startServer(t, st, config.Config{})
 	// This server stays healthy throughout, so only the store can tell the client that it has left.
-	leaving := startServer(t, rpctest.NewStore(t), config.Config{Worker: new(int64(1000))})
+	leaving := startServer(t, st.Backup(t), config.Config{Worker: new(int64(1000))})
 	record, err := lease.New(t.Context(), st, lease.WithAddress(leaving.addr))
 	rpctest.Must(t, err)
 	c := discover(t, st)

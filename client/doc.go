@@ -5,5 +5,8 @@
 // key. Calls go to the ready servers in turn, and one that meets a dead server
 // is repeated on another. A repeated call can leave a gap, never a duplicate.
 //
+// IDs are unique only within one ID space. [WithSpace] refuses servers of any
+// other, and a client from [Discover] keeps to the space of its store.
+//
 // Errors match those of package firn with [errors.Is], and keep their gRPC status.
 package client

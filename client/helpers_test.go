@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"errors"
+	"net"
 	"strings"
 	"testing"
 
@@ -12,19 +13,38 @@ import (
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/testing/rpctest"
 	"github.com/firn/firn/snowflake"
+	"github.com/firn/firn/store"
 )
 
 type server struct {
 	*service.Service
-	grpc   *grpcapi.Server
-	addr   string
-	worker int64
+	grpc     *grpcapi.Server
+	listener net.Listener
+	addr     string
+	worker   int64
 }
 
-func startServer(t testing.TB, st *rpctest.Store, cfg config.Config) server {
+func startServer(t testing.TB, st store.Store, cfg config.Config) server {
 	t.Helper()
 	svc, listener := rpctest.Open(t, st, cfg, nil)
-	s := server{Service: svc, grpc: grpcapi.New(svc), addr: listener.Addr().String()}
+	return serve(t, svc, listener)
+}
+
+// replace ends the server, and starts one on st at its address. The port is never free in between.
+func (s server) replace(t testing.TB, st store.Store, cfg config.Config) server {
+	t.Helper()
+	socket, err := s.listener.(*net.TCPListener).File()
+	rpctest.Must(t, err)
+	defer socket.Close()
+	listener, err := net.FileListener(socket)
+	rpctest.Must(t, err)
+	rpctest.Must(t, s.grpc.Shutdown(t.Context()))
+	svc, _ := rpctest.Open(t, st, cfg, nil)
+	return serve(t, svc, listener)
+}
+
+func serve(t testing.TB, svc *service.Service, listener net.Listener) server {
+	s := server{Service: svc, grpc: grpcapi.New(svc), listener: listener, addr: listener.Addr().String()}
 	if stats, ok := svc.SnowflakeStats(); ok {
 		s.worker = stats.Workers[0]
 	}
@@ -34,7 +54,7 @@ func startServer(t testing.TB, st *rpctest.Store, cfg config.Config) server {
 
 func connect(t testing.TB, addresses []string, opts ...client.Option) *client.Client {
 	t.Helper()
-	c, err := client.New(addresses, append(opts, client.WithLogger(rpctest.Discard))...)
+	c, err := client.New(addresses, append([]client.Option{client.WithLogger(rpctest.Discard)}, opts...)...)
 	rpctest.Must(t, err)
 	t.Cleanup(func() { c.Close() })
 	return c

@@ -10,6 +10,7 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/space"
 )
 
 // defaultTimeout outlasts pingAfter plus pingTimeout, so a call survives a frozen server.
@@ -23,6 +24,7 @@ type settings struct {
 	tls       *tls.Config
 	timeout   time.Duration
 	namespace string
+	space     *string
 	logger    *slog.Logger
 }
 
@@ -43,7 +45,14 @@ func WithTimeout(d time.Duration) Option { return func(s *settings) { s.timeout 
 // WithNamespace names the namespace whose servers [Discover] finds. The default is "default".
 func WithNamespace(name string) Option { return func(s *settings) { s.namespace = name } }
 
-// WithLogger replaces [slog.Default]. It hears of failures to list the servers or to fetch a range.
+// WithSpace takes IDs only from servers of the named ID space, as `firn store init`
+// prints it. Every reply is checked. A server of another space, or one that names
+// none, is passed over, and a call that finds no other gets [firn.ErrMismatch].
+// So does [Discover], if its store does not hold that space.
+func WithSpace(name string) Option { return func(s *settings) { s.space = &name } }
+
+// WithLogger replaces [slog.Default]. It hears of servers of another space, and
+// of failures to list the servers or to fetch a range.
 func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.logger = logger } }
 
 func applyOptions(opts []Option) (settings, error) {
@@ -57,6 +66,13 @@ func applyOptions(opts []Option) (settings, error) {
 	}
 	if strings.ContainsFunc(s.token, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return s, fmt.Errorf("%w: gRPC can carry only a token of printable ASCII", firn.ErrInvalid)
+	}
+	if s.space != nil {
+		name, err := space.ParseName(*s.space)
+		if err != nil {
+			return s, err
+		}
+		s.space = &name
 	}
 	return s, names.CheckNamespace(s.namespace)
 }

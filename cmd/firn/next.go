@@ -45,7 +45,7 @@ It needs no server, and is safe beside servers that use the same store. With
 		Example: `  firn next
   firn next -n 1000 > ids.txt
   firn next --key order --store postgres://firn@db/firn
-  firn next --server ids-1:7442,ids-2:7442`,
+  firn next --server ids-1:7442,ids-2:7442 --space k3v7q2xw5mzr4t6a`,
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -77,6 +77,9 @@ func (r nextRequest) fromServers(cmd *cobra.Command, cfg *config.Config, logger 
 		return cfg.Blame(usagef("the servers decide what --%s would, so give only one of the two", name), "server")
 	}
 	options := []client.Option{client.WithToken(cfg.Token), client.WithLogger(logger)}
+	if cfg.Space != "" {
+		options = append(options, client.WithSpace(cfg.Space))
+	}
 	if cfg.RootCAs != nil {
 		options = append(options, client.WithTLS(&tls.Config{RootCAs: cfg.RootCAs}))
 	}
@@ -90,6 +93,9 @@ func (r nextRequest) fromServers(cmd *cobra.Command, cfg *config.Config, logger 
 		source = servers.Key(r.key)
 	}
 	err = printIDs(cmd.Context(), cmd.OutOrStdout(), source, int(r.count))
+	if errors.Is(err, firn.ErrMismatch) {
+		return fmt.Errorf("%w; check --server and --space", err)
+	}
 	switch status.Code(err) {
 	case codes.Unauthenticated:
 		return errors.New("the server wants its token: give the right one with --token or --token-file")

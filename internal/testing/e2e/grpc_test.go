@@ -102,6 +102,44 @@ func TestClientOverTLS(t *testing.T) {
 	}
 }
 
+func TestReleasedAndPresentGRPCPeers(t *testing.T) {
+	t.Parallel()
+	url := testserver.Shared(t, testserver.SQLite).URL(t)
+	m := newMachine(t, "FIRN_STORE="+url)
+	released := m.Released()
+	released.Must("keys", "create", "order")
+	old := released.Serve()
+	found, err := client.Discover(t.Context(), openRegistry(t, url).Store)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer found.Close()
+	local, err := found.LocalKey("order")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ids, err := local.AppendIDs(t.Context(), nil, 5000)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	present, space := m.Serve(), initSpace(m)
+	next := func(m *machine, args ...string) {
+		ids = append(ids, parseIDs(t, m.Must(append([]string{"next", "--key", "order", "-n", "30000"}, args...)...))...)
+	}
+	next(released, "--server", present.GRPC)
+	next(m, "--server", old.GRPC)
+	next(m, "--server", old.GRPC+","+present.GRPC, "--space", space)
+	requireContains(t, m.Run("next", "--server", old.GRPC, "--space", space).Stderr, "names no ID space")
+
+	old.Stop()
+	eventually(t, "the client has found the present server", func() bool {
+		ids, err = local.AppendIDs(t.Context(), ids, 500_000)
+		return err == nil
+	})
+	requireDistinct(t, ids)
+}
+
 func TestNextFromServer(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
@@ -115,7 +153,8 @@ func TestNextFromServer(t *testing.T) {
 	if requireDistinct(t, ids); len(ids) != 150_000 {
 		t.Errorf("got %d IDs", len(ids))
 	}
-	if out := caller.Must("next", "--key", "order", "-n", "2"); out != "500\n501\n" {
+	space := initSpace(m)
+	if out := caller.Must("next", "--key", "order", "-n", "2", "--space", space); out != "500\n501\n" {
 		t.Errorf("got %q", out)
 	}
 	if files, err := os.ReadDir(caller.Home); err != nil || len(files) > 0 {
@@ -127,6 +166,7 @@ func TestNextFromServer(t *testing.T) {
 		words string
 	}{
 		{[]string{"--key", "nope"}, 1, "firn keys create"},
+		{[]string{"--space", "other"}, 1, space},
 		{[]string{"--token", "guess"}, 1, "--token"},
 		{[]string{"--server", gone.GRPC}, 1, gone.GRPC},
 		{[]string{"--server", s.URL}, 2, "not a URL"},

@@ -27,9 +27,10 @@ const Patience = time.Minute
 // Discard is a logger that writes nothing.
 var Discard = slog.New(slog.DiscardHandler)
 
-// A Store is an in-memory store that can be made to wait or to fail listings.
+// A Store is an in-memory store that can be made to wait, to fail listings, or to fail altogether.
 type Store struct {
 	store.Memory
+	Away        atomic.Bool // reads fail, and so nothing is written
 	ListsFail   atomic.Bool
 	FailedLists atomic.Int64
 
@@ -54,8 +55,29 @@ func (s *Store) CreateKey(t testing.TB, key string, start int64) {
 	Must(t, keys.Create(t.Context(), key, start, segment.DefaultStep))
 }
 
-// Get waits while the store is held.
+// Backup returns another store with the records that s has now, and so of the same space.
+func (s *Store) Backup(t testing.TB) *Store {
+	t.Helper()
+	records, err := s.Memory.List(t.Context(), "")
+	Must(t, err)
+	backup := new(Store)
+	for _, rec := range records {
+		version := rec.Version
+		for rec.Version = 0; rec.Version < version; {
+			rec.Version, err = backup.Put(t.Context(), rec)
+			Must(t, err)
+		}
+	}
+	return backup
+}
+
+var errAway = errors.New("the store is away")
+
+// Get fails while the store is away, and waits while it is held.
 func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
+	if s.Away.Load() {
+		return store.Record{}, errAway
+	}
 	s.waiting.Add(1)
 	s.gate.RLock()
 	defer s.gate.RUnlock()
@@ -63,11 +85,11 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	return s.Memory.Get(ctx, name)
 }
 
-// List fails while ListsFail is set.
+// List fails while ListsFail or Away is set.
 func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
-	if s.ListsFail.Load() {
+	if s.ListsFail.Load() || s.Away.Load() {
 		s.FailedLists.Add(1)
-		return nil, errors.New("the store is away")
+		return nil, errAway
 	}
 	return s.Memory.List(ctx, prefix)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/firn/firn/internal/firnpb"
 )
 
-// interceptIssuing checks the token of each call that issues, times it, and gives its error a status.
+// interceptIssuing checks the token of each call that issues, times it, and gives its error a status and the space.
 func interceptIssuing(svc *service.Service) grpc.UnaryServerInterceptor {
 	return func(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
 		if _, ours := info.Server.(*idServer); !ours {
@@ -31,6 +31,7 @@ func interceptIssuing(svc *service.Service) grpc.UnaryServerInterceptor {
 		}
 		request.End(err)
 		if err != nil {
+			_ = grpc.SetTrailer(ctx, metadata.Pairs(firnpb.SpaceTrailer, svc.Space())) // fails only if the call is over
 			return nil, status.Error(codes.Code(service.Classify(err).GRPCCode()), err.Error())
 		}
 		return reply, nil
@@ -56,30 +57,34 @@ type idServer struct {
 
 func (s *idServer) Snowflake(_ context.Context, req *firnpb.SnowflakeRequest) (*firnpb.IDs, error) {
 	if req.Count == nil || *req.Count == 1 {
-		return oneID(s.svc.NextSnowflake())
+		return s.oneID(s.svc.NextSnowflake())
 	}
-	return manyIDs(s.svc.AppendSnowflakes(nil, int(*req.Count)))
+	return s.manyIDs(s.svc.AppendSnowflakes(nil, int(*req.Count)))
 }
 
 func (s *idServer) Segment(_ context.Context, req *firnpb.SegmentRequest) (*firnpb.IDs, error) {
 	if req.Count == nil || *req.Count == 1 {
-		return oneID(s.svc.NextSegment([]byte(req.Key)))
+		return s.oneID(s.svc.NextSegment([]byte(req.Key)))
 	}
-	return manyIDs(s.svc.AppendSegment(nil, []byte(req.Key), int(*req.Count)))
+	return s.manyIDs(s.svc.AppendSegment(nil, []byte(req.Key), int(*req.Count)))
 }
 
-func oneID(id firn.ID, err error) (*firnpb.IDs, error) {
-	return &firnpb.IDs{Ids: []int64{int64(id)}}, err
+func (s *idServer) oneID(id firn.ID, err error) (*firnpb.IDs, error) {
+	return &firnpb.IDs{Ids: []int64{int64(id)}, Space: s.svc.Space()}, err
 }
 
-func manyIDs(ids []firn.ID, err error) (*firnpb.IDs, error) {
+func (s *idServer) manyIDs(ids []firn.ID, err error) (*firnpb.IDs, error) {
 	// A firn.ID is an int64, so the batch need not be copied.
-	return &firnpb.IDs{Ids: unsafe.Slice((*int64)(unsafe.SliceData(ids)), len(ids))}, err
+	return &firnpb.IDs{Ids: unsafe.Slice((*int64)(unsafe.SliceData(ids)), len(ids)), Space: s.svc.Space()}, err
 }
 
 func (s *idServer) Range(_ context.Context, req *firnpb.RangeRequest) (*firnpb.RangeResponse, error) {
-	first, err := s.ranges.Next(req.Key, int(req.Count), firn.ID(req.PreviousEnd))
-	return &firnpb.RangeResponse{First: int64(first), Count: req.Count}, err
+	previous := service.PreviousRange{
+		End:     firn.ID(req.PreviousEnd),
+		Foreign: req.PreviousSpace != nil && *req.PreviousSpace != s.svc.Space(),
+	}
+	first, err := s.ranges.Next(req.Key, int(req.Count), previous)
+	return &firnpb.RangeResponse{First: int64(first), Count: req.Count, Space: s.svc.Space()}, err
 }
 
 func (s *idServer) Inspect(_ context.Context, req *firnpb.InspectRequest) (*firnpb.InspectResponse, error) {
@@ -87,7 +92,9 @@ func (s *idServer) Inspect(_ context.Context, req *firnpb.InspectRequest) (*firn
 	if err != nil {
 		return nil, err
 	}
-	reply := &firnpb.InspectResponse{Id: decoded.ID, Time: decoded.Time.Format(inspect.TimeFormat), UnixMs: decoded.Time.UnixMilli()}
+	reply := &firnpb.InspectResponse{
+		Id: decoded.ID, Time: decoded.Time.Format(inspect.TimeFormat), UnixMs: decoded.Time.UnixMilli(), Space: s.svc.Space(),
+	}
 	for _, field := range decoded.Fields {
 		reply.Fields = append(reply.Fields, &firnpb.InspectResponse_Field{Name: field.Name, Value: &field.Value})
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 
@@ -58,6 +59,88 @@ func TestRangesRiseAcrossServers(t *testing.T) {
 	r, err := servers[0].Range(t.Context(), &firnpb.RangeRequest{Key: "order", Count: 5, PreviousEnd: math.MaxInt64})
 	if err != nil || r.First != end {
 		t.Errorf("a wild previous_end gave %v, %v; want the mark, %d", r, err, end)
+	}
+}
+
+func TestOnlyARisingRangeLiesAboveLaterIDs(t *testing.T) {
+	st := rpctest.NewStore(t)
+	low, high := start(t, st, config.Config{}), start(t, st, config.Config{})
+	take := func(f *fixture, previousEnd int64) int64 {
+		r, err := f.Range(f.ctx, &firnpb.RangeRequest{Key: "order", Count: 1, PreviousEnd: previousEnd})
+		rpctest.Must(t, err)
+		return r.First
+	}
+	first, elsewhere := take(low, 0), take(high, 0)
+	rising := take(low, elsewhere+1)
+	next, err := low.svc.NextSegment([]byte("order"))
+	rpctest.Must(t, err)
+	if got := []int64{first, int64(next), take(low, 0), elsewhere, rising}; !slices.IsSorted(got) || len(slices.Compact(got)) != 5 {
+		t.Errorf("want the server's own IDs to rise and to stay in use below the other's, got %v", got)
+	}
+}
+
+func TestPreviousEndProvesALossOnlyInItsOwnSpace(t *testing.T) {
+	for name, c := range map[string]struct {
+		space func(own string) *string
+		want  codes.Code
+	}{
+		"its own":      {func(own string) *string { return &own }, codes.FailedPrecondition},
+		"not said":     {func(string) *string { return nil }, codes.FailedPrecondition},
+		"another":      {func(string) *string { return new("other") }, codes.OK},
+		"with no name": {func(string) *string { return new("") }, codes.OK},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := start(t, rpctest.NewStore(t), config.Config{})
+			request := &firnpb.RangeRequest{Key: "order", Count: 5, PreviousEnd: 50_000, PreviousSpace: c.space(f.svc.Space())}
+			requireStatus(t, errorOf(f.Range(f.ctx, request)), c.want, "")
+			keys, err := f.svc.Keys()
+			rpctest.Must(t, err)
+			if halted := c.want != codes.OK; keys[0].Halted != halted || (f.svc.Health().Loss.Cause != "") != halted {
+				t.Errorf("the key is %+v, and the health %+v", keys[0], f.svc.Health())
+			}
+		})
+	}
+}
+
+func TestHeldRangesAreGivenOutWhileTheStoreIsAway(t *testing.T) {
+	st := rpctest.NewStore(t)
+	low, high := start(t, st, config.Config{Only: config.Segment}), start(t, st, config.Config{Only: config.Segment})
+	var end int64
+	take := func(f *fixture) {
+		t.Helper()
+		r, err := f.Range(f.ctx, &firnpb.RangeRequest{Key: "order", Count: 5, PreviousEnd: end})
+		if err != nil || r.First < end {
+			t.Fatalf("after %d came %v, %v", end, r, err)
+		}
+		end = r.First + 5
+	}
+	take(low)
+	// This server has IDs but has given no range, so it will want to check the caller's.
+	rpctest.Must(t, errorOf(high.svc.NextSegment([]byte("order"))))
+	st.Away.Store(true)
+	take(low)
+	take(high)
+	take(high)
+}
+
+func TestRepliesAndErrorsNameTheSpace(t *testing.T) {
+	f := start(t, rpctest.NewStore(t), config.Config{})
+	named := func(reply interface{ GetSpace() string }, err error) string {
+		rpctest.Must(t, err)
+		return reply.GetSpace()
+	}
+	var trailer metadata.MD
+	requireStatus(t, errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: "nope"}, grpc.Trailer(&trailer))), codes.NotFound, "")
+	for i, got := range []string{
+		named(f.Snowflake(f.ctx, &firnpb.SnowflakeRequest{})),
+		named(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: "order", Count: new(int32(2000))})),
+		named(f.Range(f.ctx, &firnpb.RangeRequest{Key: "order", Count: 1})),
+		named(f.Inspect(f.ctx, &firnpb.InspectRequest{Id: 1})),
+		strings.Join(trailer.Get("firn-space"), " "),
+	} {
+		if got == "" || got != f.svc.Space() {
+			t.Errorf("call %d names %q, want %q", i, got, f.svc.Space())
+		}
 	}
 }
 

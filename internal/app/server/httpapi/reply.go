@@ -29,12 +29,19 @@ type problem struct {
 var (
 	cacheControl = []byte(fasthttp.HeaderCacheControl)
 	noStore      = []byte("no-store")
+	firnSpace    = []byte("Firn-Space")
 )
 
 // setHeaders forbids caching on every reply: a cached ID is a repeated ID.
 func setHeaders(ctx *fasthttp.RequestCtx, contentType string) {
 	ctx.Response.Header.SetContentType(contentType)
 	ctx.Response.Header.SetCanonical(cacheControl, noStore)
+}
+
+func setSpaceHeader(ctx *fasthttp.RequestCtx, space string) {
+	if space != "" {
+		ctx.Response.Header.SetCanonical(firnSpace, []byte(space))
+	}
 }
 
 // WriteJSON replies with value as JSON.

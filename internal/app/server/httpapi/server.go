@@ -81,5 +81,6 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 			WriteError(ctx, errors.New("the server failed: see its log"))
 		}
 	}()
+	setSpaceHeader(ctx, s.svc.Space())
 	s.route(ctx)
 }

@@ -228,6 +228,15 @@ func TestLargeRepliesGiveTheirPermitsBack(t *testing.T) {
 	f.send("GET /v1/segment/order?count=1001").isProblem(t, 503, "unavailable", "ask for fewer")
 }
 
+func TestRepliesNameTheSpace(t *testing.T) {
+	f := start(t, config.Config{}, nil)
+	for _, path := range []string{"/v1/snowflake", "/v1/segment/order?count=2000", "/v1/segment/nope", "/v1/inspect/1", "/snowflake/snow", "/readyz"} {
+		if got := f.send("GET " + path).header.Get("Firn-Space"); got == "" || got != f.svc.Space() {
+			t.Errorf("%s names %q, want %q", path, got, f.svc.Space())
+		}
+	}
+}
+
 func TestOneIDAllocatesNothing(t *testing.T) {
 	f := start(t, config.Config{Token: "s3cret"}, nil)
 	for _, path := range []string{"/v1/snowflake", "/v1/segment/order?count=1", "/snowflake/snow", "/api/segment/get/order"} {

@@ -74,7 +74,8 @@ func TestUnableToIssue(t *testing.T) {
 }
 
 func TestGreetings(t *testing.T) {
-	p := start(t, config.Config{}).dial()
+	f := start(t, config.Config{})
+	p := f.dial()
 	p.expect(
 		"PING", "+PONG",
 		"PING hi", "$2 hi",
@@ -93,18 +94,22 @@ func TestGreetings(t *testing.T) {
 		"CONFIG SET save 1", "-ERR unknown subcommand…",
 		"HELLO 4", "-NOPROTO…",
 		"HELLO 3 SETNAME", "-ERR syntax error…",
-		"HELLO", "*14 $6 server $4 firn $7 version $5 7.0.0 $5 proto :2 $2 id :1 $4 mode $10 standalone $4 role $6 master $7 modules *0",
-		"HELLO 3", "%7 $6 server $4 firn $7 version $5 7.0.0 $5 proto :3…",
+		"HELLO", "*16 $6 server $4 firn $7 version $5 7.0.0 $5 proto :2 $2 id :1 $4 mode $10 standalone $4 role $6 master $7 modules *0 $5 space $16 "+f.svc.Space(),
+		"HELLO 3", "%8 $6 server $4 firn $7 version $5 7.0.0 $5 proto :3…",
 		"CLIENT GETNAME", "_",
 		"COMMAND DOCS", "%0",
 		"CONFIG GET *", "%3 …",
-		"HELLO 2 SETNAME shop", "*14 …",
+		"HELLO 2 SETNAME shop", "*16 …",
 		"CLIENT GETNAME", "$4 shop",
 		"CLIENT SETNAME web", "+OK",
 		"CLIENT GETNAME", "$3 web",
 	)
 	p.send("INFO server\r\n")
 	if info := p.reply(); !strings.Contains(info, "firn_version:1.2.3\r\n") || !strings.Contains(info, "loading:0\r\n") {
+		t.Errorf("INFO gave %q", info)
+	}
+	p.send("INFO\r\n")
+	if info := p.reply(); !strings.Contains(info, "\r\nfirn_space:"+f.svc.Space()+"\r\n") {
 		t.Errorf("INFO gave %q", info)
 	}
 	p.send("QUIT\r\nINCR order\r\n")
@@ -130,7 +135,7 @@ func TestToken(t *testing.T) {
 		"INCR order", ":1",
 	)
 	f.dial().expect("AUTH anyone s3cret", "+OK", "INCR order", ":2")
-	f.dial().expect("HELLO 3 AUTH default s3cret SETNAME shop", "%7 …", "INCR order", ":3")
+	f.dial().expect("HELLO 3 AUTH default s3cret SETNAME shop", "%8 …", "INCR order", ":3")
 }
 
 func TestMulti(t *testing.T) {

@@ -78,13 +78,14 @@ func (s *session) describeServer() {
 	if out.resp3 {
 		protocol = 3
 	}
-	out.pairs(7)
+	out.pairs(8)
 	out.bulks("server", "firn", "version", redisVersion, "proto")
 	out.integer(protocol)
 	out.bulk("id")
 	out.integer(s.id)
 	out.bulks("mode", "standalone", "role", "master", "modules")
 	out.array(0)
+	out.bulks("space", s.server.svc.Space())
 }
 
 func (s *session) selectDatabase(args [][]byte) {
@@ -144,7 +145,8 @@ func (s *session) config(args [][]byte) {
 }
 
 func (s *session) info([][]byte) {
-	s.out.bulk("# Server\r\nredis_version:" + redisVersion + "\r\nredis_mode:standalone\r\nfirn_version:" + s.server.version + "\r\n\r\n" +
+	s.out.bulk("# Server\r\nredis_version:" + redisVersion + "\r\nredis_mode:standalone\r\nfirn_version:" + s.server.version + "\r\n" +
+		"firn_space:" + s.server.svc.Space() + "\r\n\r\n" +
 		"# Persistence\r\nloading:0\r\n\r\n" +
 		"# Replication\r\nrole:master\r\n\r\n" +
 		"# Cluster\r\ncluster_enabled:0\r\n")

@@ -20,6 +20,9 @@ const checkTimeout = time.Second
 // may well hold higher IDs than this one. Asking again until this server's IDs
 // are used up would make every server's step, and so the gaps, grow without
 // end. Instead that one range is reserved from the store, whose mark is highest.
+//
+// So such a range may lie above IDs that the server issues later. To drop those
+// would burn minutes of IDs at each client's fetch, and leave none for an outage.
 type Ranges struct {
 	svc    *Service
 	direct func() (*segment.Allocator, error) // holds no IDs of its own
@@ -37,10 +40,16 @@ func (s *Service) NewRanges() *Ranges {
 	})}
 }
 
+// A PreviousRange is what a client says of the last range that it was given.
+type PreviousRange struct {
+	End     firn.ID // 0 if there was none
+	Foreign bool    // it is of another space, and so proves nothing about this store
+}
+
 // Next takes n consecutive IDs of the key, 1 to [MaxRange], and returns the first.
-// That is at or above previousEnd, the end of the caller's last range. If the
+// That is at or above the end of the previous range, unless that is foreign. If the
 // store knows of no such range it has lost writes, and the key is halted.
-func (r *Ranges) Next(key string, n int, previousEnd firn.ID) (firn.ID, error) {
+func (r *Ranges) Next(key string, n int, previous PreviousRange) (firn.ID, error) {
 	if r.svc.keys == nil {
 		return 0, errSegmentOff
 	}
@@ -50,14 +59,15 @@ func (r *Ranges) Next(key string, n int, previousEnd firn.ID) (firn.ID, error) {
 	ctx := r.svc.Deadline()
 	held, err := r.svc.keys.Key(ctx, key)
 	// The check comes first, since a reservation could raise the mark and so hide the loss.
-	if (err == nil || errors.Is(err, firn.ErrUnknownKey)) && previousEnd > r.lastEndOf(held) {
-		err = cmp.Or(r.checkForLoss(ctx, key, previousEnd), err)
+	if (err == nil || errors.Is(err, firn.ErrUnknownKey)) && !previous.Foreign && previous.End > r.lastEndOf(held) {
+		inMemory := held != nil && held.Stats().Remaining >= int64(n)
+		err = cmp.Or(r.checkForLoss(ctx, key, previous.End, inMemory), err)
 	}
 	if err != nil {
 		return 0, err
 	}
 	first, err := held.NextRange(ctx, n)
-	if err == nil && first < previousEnd {
+	if err == nil && first < previous.End {
 		first, err = r.fromStore(ctx, key, n)
 	}
 	if err == nil {
@@ -73,9 +83,12 @@ func (r *Ranges) lastEndOf(key *segment.Key) firn.ID {
 }
 
 // checkForLoss returns only a halt. Whatever else is wrong shows if a range must be reserved.
-func (r *Ranges) checkForLoss(ctx context.Context, key string, previousEnd firn.ID) error {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
+func (r *Ranges) checkForLoss(ctx context.Context, key string, previousEnd firn.ID, inMemory bool) error {
+	if inMemory { // or else a store that is merely slow would skip the check, and grant the lost range again
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, checkTimeout)
+		defer cancel()
+	}
 	if err := r.svc.stores.CheckRange(ctx, key, int64(previousEnd)); errors.Is(err, firn.ErrHalted) {
 		return err
 	}

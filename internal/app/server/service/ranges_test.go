@@ -1,0 +1,57 @@
+package service
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/store"
+)
+
+// A slowStore takes a while over each read of the key "order".
+type slowStore struct {
+	store.Memory
+	delay atomic.Int64
+}
+
+func (s *slowStore) Get(ctx context.Context, name string) (store.Record, error) {
+	if strings.HasSuffix(name, "/order") {
+		_ = wait.For(ctx, time.Duration(s.delay.Load())) // the read reports an ended context
+	}
+	return s.Memory.Get(ctx, name)
+}
+
+func TestASlowStoreDoesNotHideALoss(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := new(slowStore)
+		ranges := open(t, config.Segment, st, nil).NewRanges()
+		defer ranges.Close()
+		st.delay.Store(int64(checkTimeout + time.Millisecond))
+		if first, err := ranges.Next("order", 5, PreviousRange{End: 5000}); Classify(err) != Halted {
+			t.Errorf("got %d, %v", first, err)
+		}
+	})
+}
+
+func TestAHungStoreHoldsUpARangeInMemoryOnlyBriefly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := new(slowStore)
+		s := open(t, config.Segment, st, nil)
+		ranges := s.NewRanges()
+		defer ranges.Close()
+		id, err := s.NextSegment(order)
+		if err != nil {
+			t.Fatal(err)
+		}
+		st.delay.Store(int64(time.Hour))
+		start := time.Now()
+		if first, err := ranges.Next("order", 5, PreviousRange{End: id + 1}); err != nil || first != id+1 || time.Since(start) > checkTimeout {
+			t.Errorf("got %d, %v after %v", first, err, time.Since(start))
+		}
+	})
+}
