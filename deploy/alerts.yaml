@@ -41,6 +41,44 @@ groups:
           summary: "Writes from {{ $labels.instance }} to the store are slow."
           runbook: docs/monitoring.md#firnstoreslow
 
+      - alert: FirnLostWrites
+        expr: firn_lost_writes == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The store of {{ $labels.instance }} has lost writes, so IDs may have been repeated. Run firn store recover --by N."
+          runbook: docs/monitoring.md#firnlostwrites
+
+      - alert: FirnStoreRefused
+        expr: firn_store_refused == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} reserves nothing more: its ID space has moved, or is not in its store."
+          runbook: docs/monitoring.md#firnstorerefused
+
+      - alert: FirnMirrorLostWrites
+        # The second part catches a loss that was found before the first scrape.
+        expr: increase(firn_mirror_losses_total[15m]) > 0 or (firn_mirror_losses_total > 0 unless firn_mirror_losses_total offset 15m)
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.store }} store of {{ $labels.instance }} lost or missed writes that the other one has."
+          runbook: docs/monitoring.md#firnmirrorlostwrites
+
+      - alert: FirnMirrorOutOfSync
+        expr: firn_mirror_in_sync == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot bring the two stores of its mirror up to date."
+          runbook: docs/monitoring.md#firnmirroroutofsync
+
+      - alert: FirnHalfMirror
+        expr: firn_half_mirror == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} writes to only one store of a mirrored space."
+          runbook: docs/monitoring.md#firnhalfmirror
+
       - alert: FirnLeaseLost
         expr: increase(firn_leases_lost_total[15m]) > 0
         labels: {severity: critical}
@@ -76,7 +114,7 @@ groups:
         expr: firn_key_halted == 1
         labels: {severity: critical}
         annotations:
-          summary: "Key {{ $labels.key }} is halted on {{ $labels.instance }}."
+          summary: "Key {{ $labels.key }} is halted on {{ $labels.instance }}. Run firn store recover --by N."
           runbook: docs/monitoring.md#firnkeyhalted
 
       - alert: FirnKeyRunningDry

@@ -21,6 +21,18 @@ tests:
       - {series: 'firn_store_duration_seconds_bucket{operation="put",le="1",instance="well"}', values: 0+3x150}
       - {series: 'firn_store_duration_seconds_bucket{operation="put",le="+Inf",instance="ill"}', values: 0+3x150}
       - {series: 'firn_store_duration_seconds_bucket{operation="put",le="+Inf",instance="well"}', values: 0+3x150}
+      - {series: 'firn_lost_writes{instance="ill"}', values: 0x139 1x10}
+      - {series: 'firn_lost_writes{instance="well"}', values: 1x138 0x11}
+      - {series: 'firn_store_refused{instance="ill"}', values: 0x139 1x10}
+      - {series: 'firn_store_refused{instance="well"}', values: 0x150}
+      - {series: 'firn_mirror_losses_total{store="main",instance="ill"}', values: 0x130 1x20}
+      - {series: 'firn_mirror_losses_total{store="mirror",instance="ill"}', values: _x130 1x20}
+      - {series: 'firn_mirror_losses_total{store="main",instance="well"}', values: 1x150}
+      - {series: 'firn_mirror_losses_total{store="mirror",instance="well"}', values: _x130 0x20}
+      - {series: 'firn_mirror_in_sync{instance="ill"}', values: 0x150}
+      - {series: 'firn_mirror_in_sync{instance="well"}', values: 1x137 0x12}
+      - {series: 'firn_half_mirror{instance="ill"}', values: 1x150}
+      - {series: 'firn_half_mirror{instance="well"}', values: 0x130 1x20}
       - {series: 'firn_leases_lost_total{instance="ill"}', values: 0x130 1x20}
       - {series: 'firn_leases_lost_total{instance="well"}', values: 1x150}
       - {series: 'firn_workers{state="free",instance="ill"}', values: 2x150}
@@ -60,6 +72,11 @@ tests:
           - {labels: '{alertname="FirnCeilingNear",instance="ill"}', value: 1}
           - {labels: '{alertname="FirnStoreErrors",instance="ill"}', value: 1}
           - {labels: '{alertname="FirnStoreSlow",instance="ill"}', value: 1}
+          - {labels: '{alertname="FirnLostWrites",instance="ill"}', value: 1}
+          - {labels: '{alertname="FirnStoreRefused",instance="ill"}', value: 1}
+          - {labels: '{alertname="FirnMirrorLostWrites",instance="ill"}', value: 2}
+          - {labels: '{alertname="FirnMirrorOutOfSync",instance="ill"}', value: 1}
+          - {labels: '{alertname="FirnHalfMirror",instance="ill"}', value: 1}
           - {labels: '{alertname="FirnLeaseLost",instance="ill"}', value: 1}
           - {labels: '{alertname="FirnFewFreeWorkers",instance="ill"}', value: 1}
           - {labels: '{alertname="FirnClockWrong",instance="ill"}', value: 1}

@@ -5,7 +5,8 @@ info:
   description: >-
     Unique 64-bit IDs. IDs and marks are strings, because a JavaScript number is exact only up to 2^53.
     The issuing token is needed only if the server has --token. The admin routes need --admin-token;
-    without one they answer only on a loopback listener.
+    without one they answer only on a loopback listener. Every reply, and those of /healthz and /readyz,
+    names the server's ID space in the header Firn-Space.
   license: {name: MIT}
 servers:
   - url: /
@@ -25,7 +26,7 @@ paths:
         default: {$ref: "#/components/responses/Other"}
     post:
       operationId: postSnowflakeIDs
-      summary: The same as GET
+      summary: The same as GET but never merged or cached on the way
       security: [{}, {token: []}]
       responses:
         "200": {$ref: "#/components/responses/IDs"}
@@ -51,7 +52,7 @@ paths:
         default: {$ref: "#/components/responses/Other"}
     post:
       operationId: postSegmentIDs
-      summary: The same as GET
+      summary: The same as GET but never merged or cached on the way
       security: [{}, {token: []}]
       responses:
         "200": {$ref: "#/components/responses/IDs"}
@@ -134,6 +135,7 @@ paths:
     post:
       operationId: advanceKey
       summary: Raise a key's mark and lift its halt
+      description: After lost writes run `firn store recover` instead, which covers every key and worker.
       security: [{}, {adminToken: []}]
       requestBody:
         required: true
@@ -225,11 +227,17 @@ components:
     Count: {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 100000, default: 1}}
     Layout: {name: layout, in: query, description: A preset or a spelled-out layout; the server's if left out., schema: {type: string}}
 
+  headers:
+    Space:
+      description: The server's ID space. IDs are unique only within one. Absent if it has only another system's table.
+      schema: {$ref: "#/components/schemas/Space"}
+
   responses:
     IDs:
       description: The IDs; one a line if Accept names text/plain and not JSON.
       headers:
         Cache-Control: {required: true, schema: {type: string, enum: [no-store]}}
+        Firn-Space: {$ref: "#/components/headers/Space"}
       content:
         application/json:
           schema:
@@ -251,6 +259,7 @@ components:
             properties:
               key: {$ref: "#/components/schemas/KeyName"}
               mark: {$ref: "#/components/schemas/Digits"}
+              warning: {type: string, description: "Present if the mark is near or above 2^53, where JavaScript rounds numbers."}
     Invalid:
       description: Bad input. Nothing was issued or changed.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
@@ -282,6 +291,7 @@ components:
     Whole:
       oneOf: [{$ref: "#/components/schemas/Digits"}, {type: integer, format: int64, minimum: 1}]
     KeyName: {type: string, minLength: 1, maxLength: 255, description: At most 255 bytes of UTF-8 without control characters.}
+    Space: {type: string, pattern: '^[a-z0-9]{1,64}$', example: k3v7q2xw5mzr4t6a}
     ListedAt: {type: string, format: date-time, description: When the store gave this listing.}
     Stale: {type: string, description: Present if the store gave no newer listing; says why.}
     Problem:
@@ -329,11 +339,37 @@ components:
       properties:
         version: {type: string}
         namespace: {type: string}
+        space: {$ref: "#/components/schemas/Space"}
         ready: {type: boolean}
         reason: {type: string, description: Why the server is not ready.}
         time: {type: string, format: date-time}
         uptime_seconds: {type: number}
         layout: {$ref: "#/components/schemas/Layout"}
+        loss:
+          type: object
+          description: Present from when any process finds that the store has lost writes, until `firn store recover`.
+          additionalProperties: false
+          required: [sign, found_at]
+          properties: {sign: {type: string}, found_at: {type: string, format: date-time}}
+        refusal: {type: string, description: "Why nothing may be reserved in the store, such as a move."}
+        half_mirror: {type: boolean, description: "Present if the space is mirrored, and this server writes to only one of its stores."}
+        mirror:
+          type: object
+          description: Present if this server writes to two stores. The counts are since it started.
+          additionalProperties: false
+          required: [in_sync, repaired, stores]
+          properties:
+            in_sync: {type: boolean}
+            error: {type: string, description: Why the last comparison failed.}
+            repaired: {type: integer, description: Records copied from one store to the other.}
+            stores:
+              type: array
+              description: Those of --store and --mirror.
+              items:
+                type: object
+                additionalProperties: false
+                required: [name, losses]
+                properties: {name: {type: string}, losses: {type: integer}}
         snowflake:
           type: object
           description: Absent if snowflake IDs are off.

@@ -28,7 +28,7 @@ func TestDashboardByKeyboard(t *testing.T) {
 	const hostile = `<script>document.title="run"</script><img src=x>`
 	page.pressIn("#key-search", kb.Tab+kb.Enter)
 	page.press(hostile + kb.Tab + "9,007,199,254,740,993" + kb.Enter + kb.Enter)
-	page.awaitText("#dialog-question", hostile, "9,007,199,254,740,993")
+	page.awaitText("#dialog-question", hostile, "9,007,199,254,740,993", "JavaScript rounds")
 	if listed := m.Must("keys", "list"); listed != "" {
 		t.Fatalf("a key was created before it was confirmed: %s", listed)
 	}

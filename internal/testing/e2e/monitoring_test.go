@@ -84,6 +84,17 @@ func TestMetricsMatchTrafficRulesAndManual(t *testing.T) {
 		}
 	}
 
+	requireContains(t, scrape, `space="`+initSpace(m)+`"`)
+
+	// Only a server with a mirror has every metric.
+	mirrored := newMachine(t)
+	mirrored = mirrored.With("FIRN_STORE=sqlite:"+filepath.Join(mirrored.Home, "a.db"), "FIRN_MIRROR=sqlite:"+filepath.Join(mirrored.Home, "b.db"))
+	s = mirrored.Serve()
+	mirrored.Must("keys", "create", "order")
+	s.IDs("/v1/segment/order")
+	scrapes := []string{scrape, s.Get("/metrics").Body}
+	scrape = strings.Join(scrapes, "\n")
+
 	rules, manual := repositoryFile(t, "deploy/alerts.yaml"), repositoryFile(t, "docs/monitoring.md")
 	for _, name := range regexp.MustCompile(`firn_\w+`).FindAllString(rules+manual, -1) {
 		if !regexp.MustCompile(`(?m)^(# TYPE )?` + name + `\b`).MatchString(scrape) {
@@ -101,14 +112,18 @@ func TestMetricsMatchTrafficRulesAndManual(t *testing.T) {
 
 	promtool := testserver.Program(t, "promtool")
 	for _, args := range [][]string{
-		{"check", "metrics"},
 		{"check", "rules", repositoryPath(t, "deploy/alerts.yaml")},
 		{"test", "rules", repositoryPath(t, "deploy/alerts_test.yaml")},
 	} {
-		cmd := m.Program(promtool, args...)
+		if r := m.Finish(m.Program(promtool, args...)); r.Code != 0 {
+			t.Errorf("promtool %v: %v", args, r)
+		}
+	}
+	for _, scrape := range scrapes {
+		cmd := m.Program(promtool, "check", "metrics")
 		cmd.Stdin = strings.NewReader(scrape)
 		if r := m.Finish(cmd); r.Code != 0 {
-			t.Errorf("promtool %v: %v", args, r)
+			t.Errorf("promtool check metrics: %v", r)
 		}
 	}
 }

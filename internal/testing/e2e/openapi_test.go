@@ -82,8 +82,8 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 		status     int
 		call, want string
 	}{
-		{201, `POST /v1/admin/keys {"key": "Order", "start": "9007199254740993", "step": 50}`, `"mark":"9007199254740993"`},
-		{201, `POST /v1/admin/keys {"key": "invoice"}`, `"mark":"1"`},
+		{201, `POST /v1/admin/keys {"key": "Order", "start": "9007199254740993", "step": 50}`, `"mark":"9007199254740993","warning":"JavaScript rounds`},
+		{201, `POST /v1/admin/keys {"key": "invoice"}`, `"mark":"1"}`},
 		{409, `POST /v1/admin/keys {"key": "Order"}`, "key_exists"},
 		{400, `POST /v1/admin/keys {"key": "typo", "first": 5}`, "first"},
 		{400, `POST /v1/admin/keys {"key": 5}`, "key cannot be a JSON number"},
@@ -105,6 +105,8 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 		{400, `POST /v1/admin/keys/advance {"key": "stopped", "to": 600}`, "90000"},
 		{404, `POST /v1/admin/keys/advance {"key": "typo", "to": 600}`, "unknown_key"},
 		{200, `POST /v1/admin/keys/advance {"key": "stopped", "to": "100000"}`, "100000"},
+		{200, `POST /v1/admin/keys/advance {"key": "invoice", "to": "9007199254740000"}`, "ioredis"},
+		{200, "GET /v1/admin/status", `"space":"` + initSpace(m) + `"`},
 		{200, "GET /v1/admin/keys", `"halted":0`},
 		{200, "GET /v1/admin/workers", `"state":"set-aside"`},
 		{200, "GET /v1/admin/layouts?layout=js", `{"name":"sequence","bits":7}`},

@@ -13,6 +13,12 @@ import (
 const (
 	defaultPageSize = 50
 	maxPageSize     = 1000
+
+	// From nearlyRounded on, a key may well pass 2^53 in its life. The page's keydialog.js has the same number.
+	nearlyRounded = 9_000_000_000_000_000
+
+	roundingWarning = "JavaScript rounds numbers above 2^53, so ioredis and node-redis would give one value for several IDs of this key; " +
+		"have them return strings, or take the IDs over HTTP"
 )
 
 type keyPage struct {
@@ -96,8 +102,17 @@ func addUse(rows []keyRow, sorted []segment.Stats) {
 }
 
 type changedKey struct {
-	Key  string `json:"key"`
-	Mark int64  `json:"mark,string"`
+	Key     string `json:"key"`
+	Mark    int64  `json:"mark,string"`
+	Warning string `json:"warning,omitempty"`
+}
+
+func describeChange(key string, mark whole) changedKey {
+	changed := changedKey{Key: key, Mark: int64(mark)}
+	if mark >= nearlyRounded {
+		changed.Warning = roundingWarning
+	}
+	return changed
 }
 
 func (a *admin) createKey(ctx *fasthttp.RequestCtx) (any, error) {
@@ -114,7 +129,7 @@ func (a *admin) createKey(ctx *fasthttp.RequestCtx) (any, error) {
 	a.Listings.Keys.Outdate()
 	a.Logger.Info("created a key", "key", body.Key, "start", int64(body.Start), "step", int64(body.Step), "client", ctx.RemoteIP().String())
 	ctx.SetStatusCode(fasthttp.StatusCreated)
-	return changedKey{body.Key, int64(body.Start)}, nil
+	return describeChange(body.Key, body.Start), nil
 }
 
 // advanceKey takes the key in the body, since browsers cannot put one such as ".." in a path.
@@ -131,5 +146,5 @@ func (a *admin) advanceKey(ctx *fasthttp.RequestCtx) (any, error) {
 	}
 	a.Listings.Keys.Outdate()
 	a.Logger.Info("advanced a key", "key", body.Key, "to", int64(body.To), "client", ctx.RemoteIP().String())
-	return changedKey{body.Key, int64(body.To)}, nil
+	return describeChange(body.Key, body.To), nil
 }

@@ -12,6 +12,7 @@ import (
 type status struct {
 	Version       string           `json:"version"`
 	Namespace     string           `json:"namespace"`
+	Space         string           `json:"space,omitempty"`
 	Ready         bool             `json:"ready"`
 	Reason        string           `json:"reason,omitempty"`
 	Time          string           `json:"time"`
@@ -19,6 +20,7 @@ type status struct {
 	Layout        layout           `json:"layout"`
 	Snowflake     *snowflakeStatus `json:"snowflake,omitempty"`
 	Segment       *segmentStatus   `json:"segment,omitempty"`
+	spaceHealth
 }
 
 type snowflakeStatus struct {
@@ -47,6 +49,7 @@ func (a *admin) status(*fasthttp.RequestCtx) (any, error) {
 	reply := status{
 		Version: a.Version, Namespace: a.Config.Namespace, Ready: trouble == nil, Reason: errorText(trouble),
 		Time: formatTime(time.Now()), UptimeSeconds: time.Since(a.started).Seconds(), Layout: describeLayout(a.Service.Layout()),
+		Space: a.Service.Space(), spaceHealth: describeHealth(a.Service.Health()),
 	}
 	if stats, on := a.Service.SnowflakeStats(); on {
 		reply.Snowflake = &snowflakeStatus{

@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	buildInfo = gauge("build_info", "Always 1; the labels describe the server.", "version", "id_namespace")
+	buildInfo = gauge("build_info", "Always 1; the labels describe the server.", "version", "id_namespace", "space")
 	ready     = gauge("ready", "1 if /readyz succeeds.")
 	issued    = counter("ids_issued_total", "IDs handed out.", "kind")
 )
@@ -79,12 +79,14 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	server := c.server
-	buildInfo.send(out, 1, server.Version, server.Config.Namespace)
+	buildInfo.send(out, 1, server.Version, server.Config.Namespace, server.Service.Space())
 	ready.send(out, oneIf(server.Service.Ready() == nil))
+	health := server.Service.Health()
+	collectHealth(out, health)
 	if stats, on := server.Service.SnowflakeStats(); on {
 		collectSnowflake(out, stats, server.Service.Layout())
 		if registry := server.Listings.Workers.Get(listingAge); !registry.At.IsZero() {
-			collectWorkers(out, registry.Value, server.Config)
+			collectWorkers(out, registry.Value, server.Config, health.Workers)
 		}
 	}
 	if server.Config.Issues(config.Segment) {

@@ -73,8 +73,17 @@ func TestWorkersAreCountedInTheServersRange(t *testing.T) {
 		{Number: 31, State: lease.Held}, {Number: 32, State: lease.Held}, {Number: 33, State: lease.CoolingDown},
 		{Number: 34, State: lease.Free}, {Number: 35, State: lease.Free, Pinned: true}, {Number: 41, State: lease.Aside},
 	}}
-	got := countWorkers(registry, &config.Config{Region: &region, Workers: &config.WorkerRange{Lo: 0, Hi: 40}})
+	got := countWorkers(registry, &config.Config{Region: &region, Workers: &config.WorkerRange{Lo: 0, Hi: 40}}, nil)
 	want := map[lease.State]int64{lease.Held: 1, lease.CoolingDown: 1, lease.Free: 6, pinnedState: 1, lease.Aside: 0}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestWorkersAreCountedInTheSpacesRange(t *testing.T) {
+	registry := lease.Registry{Layout: snowflake.DefaultLayout(), Workers: []lease.Worker{{Number: 7, State: lease.Aside}, {Number: 8, State: lease.Held}}}
+	got := countWorkers(registry, &config.Config{}, &config.WorkerRange{Lo: 8, Hi: 11})
+	want := map[lease.State]int64{lease.Held: 1, lease.CoolingDown: 0, lease.Free: 3, pinnedState: 0, lease.Aside: 0}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

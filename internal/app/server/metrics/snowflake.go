@@ -40,23 +40,26 @@ func collectSnowflake(out chan<- prometheus.Metric, stats lease.Stats, layout sn
 	layoutEnd.send(out, float64(layout.End().Unix()-time.Now().Unix()))
 }
 
-func collectWorkers(out chan<- prometheus.Metric, registry lease.Registry, cfg *config.Config) {
-	for state, count := range countWorkers(registry, cfg) {
+func collectWorkers(out chan<- prometheus.Metric, registry lease.Registry, cfg *config.Config, bound *config.WorkerRange) {
+	for state, count := range countWorkers(registry, cfg, bound) {
 		workers.send(out, float64(count), string(state))
 	}
 }
 
 // countWorkers looks only at the server's own range, which can be full while the layout has room.
-func countWorkers(registry lease.Registry, cfg *config.Config) map[lease.State]int64 {
+// The range to which the space is bound, if any, narrows that of the settings.
+func countWorkers(registry lease.Registry, cfg *config.Config, bound *config.WorkerRange) map[lease.State]int64 {
 	lo, hi := int64(0), registry.Layout.Workers()-1
 	if cfg.Region != nil {
 		perRegion := registry.Layout.Workers() / registry.Layout.Regions()
 		lo, hi = *cfg.Region*perRegion, (*cfg.Region+1)*perRegion-1
 	}
-	if cfg.Workers != nil {
-		lo, hi = max(lo, cfg.Workers.Lo), min(hi, cfg.Workers.Hi)
+	for _, limit := range []*config.WorkerRange{cfg.Workers, bound} {
+		if limit != nil {
+			lo, hi = max(lo, limit.Lo), min(hi, limit.Hi)
+		}
 	}
-	counts := map[lease.State]int64{lease.Free: hi - lo + 1, lease.Held: 0, lease.CoolingDown: 0, lease.Aside: 0, pinnedState: 0}
+	counts := map[lease.State]int64{lease.Free: max(hi-lo+1, 0), lease.Held: 0, lease.CoolingDown: 0, lease.Aside: 0, pinnedState: 0}
 	for _, w := range registry.Workers {
 		if w.Number < lo || w.Number > hi {
 			continue

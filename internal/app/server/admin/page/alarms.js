@@ -8,8 +8,11 @@ const raised = new Map();
 export function setAlarm(name, tone, text) {
   if (text) raised.set(name, { tone, text });
   else raised.delete(name);
-  setChildren(byId("alarms"), [...raised.values()].map((alarm) => element("p", { class: `notice ${alarm.tone}` }, alarm.text)));
+  const graveFirst = [...raised.values()].sort((a, b) => b.tone.includes("grave") - a.tone.includes("grave"));
+  setChildren(byId("alarms"), graveFirst.map((alarm) => element("p", { class: `notice ${alarm.tone}` }, alarm.text)));
 }
+
+export const isRaised = (name) => raised.has(name);
 
 const failing = new Set();
 
@@ -19,6 +22,7 @@ export function showStoreTrouble(notice, cause, listedAt) {
   notice.textContent = cause ? `${age} ${cause}` : "";
   if (cause) failing.add(notice);
   else failing.delete(notice);
-  setAlarm("store", "warn", failing.size > 0 &&
+  // A store that is refused fails every listing too, though it answers.
+  setAlarm("store", "warn", failing.size > 0 && !isRaised("refusal") &&
     "The store is not answering. This node issues only what it has already reserved. Check the store and the network; Firn reconnects by itself.");
 }

@@ -1,8 +1,13 @@
 // The dialog that creates or advances a key. Neither can be undone, so each is confirmed.
 
+import { isRaised } from "./alarms.js";
 import * as api from "./api.js";
 import { byId, setText } from "./dom.js";
 import { digits, whole } from "./format.js";
+import { recoveryAdvice } from "./health.js";
+
+// The server warns from the same mark, but only once the change is made.
+const nearlyRounded = 9_000_000_000_000_000n;
 
 const dialog = byId("key-dialog");
 const submit = byId("dialog-submit");
@@ -21,7 +26,7 @@ export function askToCreate(onDone) {
       const body = { key: byId("new-key").value.trim(), start: readNumber("new-start"), step: readNumber("new-step") };
       return {
         path: "admin/keys", body, verb: "Create",
-        question: `Create “${body.key}” with the first ID ${whole(body.start)} and a step of ${whole(body.step)}? A key can never be deleted.`,
+        question: `Create “${body.key}” with the first ID ${whole(body.start)} and a step of ${whole(body.step)}? A key can never be deleted.${roundingWarning(body.start)}`,
         done: `Created “${body.key}”. Take its IDs from /v1/segment/${encodeURIComponent(body.key)}`,
       };
     },
@@ -29,10 +34,11 @@ export function askToCreate(onDone) {
 }
 
 export function askToAdvance(key, onDone) {
+  const afterLoss = key.halted || isRaised("loss");
   open({
     title: `Advance “${key.key}”`,
-    advice: key.halted
-      ? `This key is halted. It had reached at least ${whole(key.highest_mark ?? key.mark)}. Choose a mark well above every ID in use.`
+    advice: afterLoss
+      ? `The store has lost writes, and an advance is no safe cure: servers and clients may hold IDs above any that you can see. ${recoveryAdvice}`
       : `The mark is ${whole(key.mark)}. Servers first use up the ranges that they already hold.`,
     fields: "advance-fields",
     onDone,
@@ -40,11 +46,17 @@ export function askToAdvance(key, onDone) {
       const body = { key: key.key, to: readNumber("new-mark") };
       return {
         path: "admin/keys/advance", body, verb: "Advance",
-        question: `Advance “${key.key}” from ${whole(key.mark)} to ${whole(body.to)}? A mark can never go back.`,
+        question: `Advance “${key.key}” from ${whole(key.mark)} to ${whole(body.to)}? A mark can never go back.` +
+          (afterLoss ? " IDs will repeat if any server or client was ever granted one at or above it." : "") + roundingWarning(body.to),
         done: `Advanced “${key.key}” to ${whole(body.to)}.`,
       };
     },
   });
+}
+
+function roundingWarning(mark) {
+  if (BigInt(mark) < nearlyRounded) return "";
+  return " JavaScript rounds numbers above 2^53, so ioredis and node-redis would give one value for several of its IDs, unless they are set to return strings.";
 }
 
 function readNumber(id) {

@@ -1,9 +1,10 @@
 // The table of segment keys.
 
-import { setAlarm, showStoreTrouble } from "./alarms.js";
+import { isRaised, setAlarm, showStoreTrouble } from "./alarms.js";
 import * as api from "./api.js";
 import { byId, element, setChildren, setText } from "./dom.js";
 import { compact, count, whole } from "./format.js";
+import { recoveryAdvice } from "./health.js";
 import { askToAdvance, askToCreate } from "./keydialog.js";
 import { Pager } from "./pager.js";
 
@@ -27,7 +28,7 @@ function showKeys(page) {
   search.parentElement.hidden = false;
   showStoreTrouble(byId("key-error"), page.stale, page.listed_at);
   setAlarm("halted", "bad", page.halted > 0 &&
-    `${count(page.halted, "key")} halted because the store lost writes. Find the highest ID in use, then advance the key above it under Keys.`);
+    `${count(page.halted, "key")} halted because the store lost writes. ${isRaised("loss") ? "A recovery lifts every halt." : recoveryAdvice}`);
   setText(byId("key-count"), page.matches === page.total ? whole(page.total) : `${whole(page.matches)} of ${whole(page.total)}`);
   setText(byId("key-empty"), emptyAdvice(page));
   byId("key-table").hidden = shown.length === 0;
@@ -36,6 +37,7 @@ function showKeys(page) {
 }
 
 function emptyAdvice({ total, matches }) {
+  if (total === 0 && isRaised("loss")) return "The store has no keys. One that it has lost must never be created again below the IDs that it gave.";
   if (total === 0) return "No keys yet. A key is a counter, such as “order”. Choose Create key, then take its IDs from /v1/segment/order.";
   return matches === 0 ? "No key contains that text. Shorten the search, or create the key." : "";
 }
@@ -48,7 +50,7 @@ function keyRow(key) {
   if (key.halted) name.append(element("span", { class: "badge bad" }, "Halted"));
   return element("tr", { class: key.halted ? "halted" : "" },
     name,
-    number("Mark", whole(key.mark), key.highest_mark ? note(`had reached ${whole(key.highest_mark)}`) : ""),
+    number("Mark", whole(key.mark), key.highest_mark ? note(`had reached at least ${whole(key.highest_mark)}`) : ""),
     number("Step", whole(key.step), local?.step > key.step ? note(`grown to ${compact(local.step)}`) : ""),
     number("IDs/s here", local ? compact(local.rate) : "–"),
     rangeCell("Current range", local?.current_used, local?.current_size, "none on this node"),

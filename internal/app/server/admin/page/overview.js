@@ -4,6 +4,7 @@ import { setAlarm } from "./alarms.js";
 import { addSample } from "./chart.js";
 import { byId, setText } from "./dom.js";
 import { count, date, duration } from "./format.js";
+import { showHealth } from "./health.js";
 
 const shortRunwaySeconds = 3;
 const endsSoonSeconds = 365 * 86400;
@@ -18,13 +19,16 @@ function showTile(id, tone, figure, note) {
 export function showStatus(status) {
   const { snowflake } = status;
   byId("dashboard").classList.remove("offline");
-  document.title = `${status.ready ? "" : "Not ready · "}Firn · ${location.host}`;
-  setText(byId("identity"), `${location.host} · namespace ${status.namespace} · ${status.version}`);
+  document.title = `${status.loss ? "Lost writes · " : ""}${status.ready ? "" : "Not ready · "}Firn · ${location.host}`;
+  const space = status.space && `space ${status.space}${status.mirror ? ", mirrored" : ""}`;
+  setText(byId("identity"), [space, `namespace ${status.namespace}`, location.host, status.version].filter(Boolean).join(" · "));
+  showHealth(status);
 
   const holding = snowflake ? `holds ${count(snowflake.workers.length, "worker")}` : "segment IDs only";
   if (status.ready) showTile("state", "good", "Ready", `Up ${duration(status.uptime_seconds)}, ${holding}`);
   else showTile("state", "bad", "Not ready", "Send callers to another node");
-  setAlarm("state", "bad", !status.ready && `Not ready: ${status.reason}. Unless it is shutting down, the node resumes by itself once that is put right.`);
+  setAlarm("state", "bad", !status.ready && `Not ready: ${status.reason}.` +
+    (status.refusal ? "" : " Unless it is shutting down, the node resumes by itself once that is put right."));
   setAlarm("lost", "warn", snowflake?.leases_lost > 0 &&
     `This node has lost ${count(snowflake.leases_lost, "worker lease")} since it started. Its log says whether the store was rolled back.`);
 
