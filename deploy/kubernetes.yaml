@@ -1,5 +1,5 @@
 # Replicas with one config: each leases its own worker number from the store.
-# It needs a Secret named firn with the keys store and admin-token. See docs/deployment.md.
+# It needs a Secret named firn with the keys store, space and admin-token. See docs/deployment.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -54,6 +54,10 @@ spec:
             - name: FIRN_STORE
               valueFrom:
                 secretKeyRef: {name: firn, key: store}
+            # From `firn store init`. With it a pod refuses an empty or foreign store.
+            - name: FIRN_SPACE
+              valueFrom:
+                secretKeyRef: {name: firn, key: space}
             - name: FIRN_ADMIN_TOKEN
               valueFrom:
                 secretKeyRef: {name: firn, key: admin-token}

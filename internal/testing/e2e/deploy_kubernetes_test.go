@@ -77,6 +77,7 @@ func startPod(t *testing.T, configMap, workload kubeObject, values map[string]st
 		env = append(env, v.Name+"="+v.Value+values[v.From.Secret.Key+v.From.Field.Path])
 	}
 	m := imageMachine(t, env...)
+	requireRefusal(m.With("FIRN_NAMESPACE=mistyped"), container.Args, "is not space "+values["space"])
 	return m.Start(m.Command(container.Args...)).Await()
 }
 
@@ -84,6 +85,7 @@ func TestDeployKubernetes(t *testing.T) {
 	t.Parallel()
 	objects := readKubeObjects(t, repositoryFile(t, "deploy/kubernetes.yaml"))
 	values := map[string]string{"store": "sqlite:" + filepath.Join(t.TempDir(), "firn.db"), "admin-token": "admin-secret", "status.podIP": "2001:db8::7"}
+	values["space"] = initSpace(newMachine(t), "--store", values["store"])
 	a, b := startPod(t, objects["ConfigMap"], objects["Deployment"], values), startPod(t, objects["ConfigMap"], objects["Deployment"], values)
 	requireSeparateIDs(t, a, b)
 	requireContains(t, a.Get("/v1/admin/workers", "Authorization: Bearer admin-secret").Body, `"[2001:db8::7]`+strings.TrimPrefix(b.GRPC, "127.0.0.1"))
@@ -115,8 +117,10 @@ func TestDeployStatefulSetOfTheManual(t *testing.T) {
 	}
 	configMap := readKubeObjects(t, repositoryFile(t, "deploy/kubernetes.yaml"))["ConfigMap"]
 	for _, c := range []struct{ region, index string }{{"0", "0"}, {"2", "3"}} {
+		store := "sqlite:" + filepath.Join(t.TempDir(), "firn.db")
+		space := initSpace(newMachine(t), "--store", store, "--region", c.region)
 		s := startPod(t, configMap, readKubeObjects(t, block[1])["StatefulSet"], map[string]string{
-			"store": "sqlite:" + filepath.Join(t.TempDir(), "firn.db"), "metadata.labels['apps.kubernetes.io/pod-index']": c.index,
+			"store": store, "space": space, "metadata.labels['apps.kubernetes.io/pod-index']": c.index,
 		}, "FIRN_REGION="+c.region)
 		requireContains(t, s.Get("/v1/inspect/"+s.IDs("/v1/snowflake")[0].String()).Body, `"region":`+c.region+`,"worker":`+c.index+",")
 	}

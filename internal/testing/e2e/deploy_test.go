@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -36,6 +37,22 @@ func imageMachine(t *testing.T, env ...string) *machine {
 		m.Env[i] = regexp.MustCompile(`=0\.0\.0\.0:\d+$`).ReplaceAllString(pair, "=127.0.0.1:0")
 	}
 	return m
+}
+
+// initSpace runs "firn store init args..." and returns the name that it prints.
+func initSpace(m *machine, args ...string) string {
+	m.t.Helper()
+	return strings.TrimSpace(m.Must(append([]string{"store", "init"}, args...)...))
+}
+
+// requireRefusal runs a server that must not start.
+func requireRefusal(m *machine, args []string, words ...string) {
+	m.t.Helper()
+	s := m.Start(m.Command(args...))
+	if s.Started() {
+		m.t.Fatalf("the server started:\n%s", s.Banner())
+	}
+	requireContains(m.t, s.Log(), words...)
 }
 
 func requireSeparateIDs(t *testing.T, a, b *server) {
@@ -85,18 +102,55 @@ func TestDeployCompose(t *testing.T) {
 	}
 	here := strings.NewReplacer(user+"@postgres:5432/"+wanted["POSTGRES_DB"], role+"@"+postgres.Addr+"/"+database.Name)
 
-	var servers []*server
-	for _, name := range []string{"firn-1", "firn-2"} {
+	var space string
+	expand := func(variable string) string {
+		if variable == "FIRN_SPACE:-" {
+			return space
+		}
+		return "s3cret@#%"
+	}
+	container := func(name string) *machine {
 		var env []string
 		for variable, value := range compose.Services[name].Environment {
-			env = append(env, variable+"="+here.Replace(os.Expand(value, func(string) string { return "s3cret@#%" })))
+			env = append(env, variable+"="+here.Replace(os.Expand(value, expand)))
 		}
-		m := imageMachine(t, env...)
+		return imageMachine(t, env...)
+	}
+	requireRefusal(container("firn-1"), compose.Services["firn-1"].Command, "FIRN_SPACE", "empty")
+	space = strings.TrimSpace(container("init").Must(compose.Services["init"].Command...))
+
+	var servers []*server
+	for _, name := range []string{"firn-1", "firn-2"} {
+		m := container(name)
 		servers = append(servers, m.Start(m.Command(compose.Services[name].Command...)).Await())
 	}
 	requireSeparateIDs(t, servers[0], servers[1])
 	servers[0].Do(http.MethodPost, "/v1/admin/keys", `{"key": "order"}`, "Authorization: Bearer s3cret@#%")
 	requireDistinct(t, slices.Concat(servers[0].IDs("/v1/segment/order"), servers[1].IDs("/v1/segment/order")))
+}
+
+func TestDeployRegionsOfTheManual(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	europe, asia := "sqlite:"+filepath.Join(m.Home, "europe.db"), "sqlite:"+filepath.Join(m.Home, "asia.db")
+	here := strings.NewReplacer("postgres://firn@db-europe/firn", europe, "postgres://firn@db-asia/firn", asia)
+	var spaces []string
+	for _, match := range regexp.MustCompile(`(?m)^firn store init (--region .*)`).FindAllStringSubmatch(repositoryFile(t, "docs/deployment.md"), -1) {
+		spaces = append(spaces, initSpace(m, strings.Fields(here.Replace(match[1]))...))
+	}
+	if len(spaces) != 2 {
+		t.Fatalf("the manual makes the spaces %q, want two", spaces)
+	}
+	m.Must("keys", "create", "order", "--store", europe)
+	servers := []*server{m.Serve("--space", spaces[0], "--store", europe), m.Serve("--space", spaces[1], "--store", asia, "--segment-store", europe)}
+	for region, s := range servers {
+		r := s.Get("/v1/inspect/" + s.IDs("/v1/snowflake")[0].String())
+		requireContains(t, r.Body, fmt.Sprintf(`"region":%d,`, region))
+		requireContains(t, r.Header.Get("Firn-Space"), spaces[region])
+		requireContains(t, s.Get("/metrics").Body, `firn_workers{state="free"} 31`+"\n")
+	}
+	requireDistinct(t, slices.Concat(servers[0].IDs("/v1/segment/order"), servers[1].IDs("/v1/segment/order")))
+	requireRefusal(m, []string{"serve", "--space", spaces[1], "--store", europe}, spaces[0], spaces[1])
 }
 
 func TestDeploySystemdUnit(t *testing.T) {
@@ -105,6 +159,10 @@ func TestDeploySystemdUnit(t *testing.T) {
 	m := newMachine(t)
 	m.Env = []string{"FIRN_HTTP=127.0.0.1:0", "FIRN_GRPC=127.0.0.1:0",
 		strings.Replace(deployedLine(t, "firn.service", "Environment="), "/var/lib", m.Home, 1)}
+	space := initSpace(m)
+	m = m.With("FIRN_SPACE=" + deployedLine(t, "firn.service", "Environment=FIRN_SPACE="))
+	requireRefusal(m, command[1:], "FIRN_SPACE", "empty")
+	m = m.With("FIRN_SPACE=" + space)
 	s := m.Start(m.Command(command[1:]...)).Await()
 	requireDistinct(t, s.IDs("/v1/snowflake?count=3"))
 	s.Stop()
