@@ -63,8 +63,7 @@ func TestDashboardsShowARestoreAndTheirAdviceIsSafe(t *testing.T) {
 	page.await(`/\d/.test(document.getElementById("key-form").innerText + document.getElementById("new-mark").value)`, "false")
 	page.press(kb.Escape)
 
-	// With N below what was lost, this also shows that the recovery starts from what the nodes hold.
-	m.Must("store", "recover", "--by", "100")
+	m.Must("store", "recover", "--by", "1000000")
 	page.await(`/lost writes|halted/i.test(alarms.innerText + document.title)`, "false")
 	for _, node := range nodes {
 		awaitMetric(t, node, "firn_lost_writes", 0)

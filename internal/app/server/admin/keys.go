@@ -14,8 +14,8 @@ const (
 	defaultPageSize = 50
 	maxPageSize     = 1000
 
-	// From nearlyRounded on, a key may well pass 2^53 in its life. The page's keydialog.js has the same number.
-	nearlyRounded = 9_000_000_000_000_000
+	// Above nearlyRounded a key may well pass 2^53 in its life. The page's keydialog.js has the same number.
+	nearlyRounded = 1<<53 - 1_000_000_000_000
 
 	roundingWarning = "JavaScript rounds numbers above 2^53, so ioredis and node-redis would give one value for several IDs of this key; " +
 		"have them return strings, or take the IDs over HTTP"
@@ -109,7 +109,7 @@ type changedKey struct {
 
 func describeChange(key string, mark whole) changedKey {
 	changed := changedKey{Key: key, Mark: int64(mark)}
-	if mark >= nearlyRounded {
+	if mark > nearlyRounded {
 		changed.Warning = roundingWarning
 	}
 	return changed

@@ -7,7 +7,7 @@ import { digits, whole } from "./format.js";
 import { recoveryAdvice } from "./health.js";
 
 // The server warns from the same mark, but only once the change is made.
-const nearlyRounded = 9_000_000_000_000_000n;
+const nearlyRounded = 2n ** 53n - 1_000_000_000_000n;
 
 const dialog = byId("key-dialog");
 const submit = byId("dialog-submit");
@@ -55,7 +55,7 @@ export function askToAdvance(key, onDone) {
 }
 
 function roundingWarning(mark) {
-  if (BigInt(mark) < nearlyRounded) return "";
+  if (BigInt(mark) <= nearlyRounded) return "";
   return " JavaScript rounds numbers above 2^53, so ioredis and node-redis would give one value for several of its IDs, unless they are set to return strings.";
 }
 
