@@ -67,7 +67,21 @@ paths:
       summary: Decode an ID
       security: []
       parameters:
-        - {name: id, in: path, required: true, description: Any number below 2^64., schema: {$ref: "#/components/schemas/Digits"}}
+        - {name: id, in: path, required: true, description: "Any number below 2^64, or other text that holds one ID.", schema: {type: string, maxLength: 2048}}
+        - {$ref: "#/components/parameters/Layout"}
+      responses:
+        "200":
+          description: The ID's time and fields.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Inspection"}}}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Other"}
+  /v1/inspect:
+    get:
+      operationId: inspectText
+      summary: Decode an ID as a person pasted it
+      security: []
+      parameters:
+        - {name: id, in: query, required: true, description: "Text that holds one ID, such as a link.", schema: {type: string, maxLength: 2048}}
         - {$ref: "#/components/parameters/Layout"}
       responses:
         "200":
@@ -315,6 +329,8 @@ components:
         time: {type: string, example: "2024-01-01T00:00:00.000Z"}
         unix_ms: {type: integer, format: int64}
         fields: {type: object, description: The fields below the time., additionalProperties: {type: integer, format: int64}}
+        layout: {type: string, description: "The preset that was used, if a link chose it."}
+        note: {type: string, description: What a person should check about how the text was read.}
     Layout:
       type: object
       additionalProperties: false

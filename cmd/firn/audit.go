@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/firn/firn/internal/app/audit"
 	"github.com/firn/firn/internal/app/audit/idscan"
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/inspect/idtext"
 )
 
 func newAuditCommand() *cobra.Command {
@@ -30,7 +32,7 @@ The exit code is 0 if no ID repeats, 1 if one does, and 2 if the input cannot be
   psql -c 'SELECT id FROM orders' | firn audit --json`,
 	}
 	asJSON := addJSONFlag(cmd)
-	column := cmd.Flags().String("column", "", "`NAME` or number of the column that holds the IDs")
+	options := addReadingFlags(cmd)
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
@@ -44,36 +46,57 @@ The exit code is 0 if no ID repeats, 1 if one does, and 2 if the input cannot be
 			return err
 		}
 		defer set.Close()
-		var found auditFindings
-		ids, err := collectIDs(cmd, paths, *column, &found.empty)
+		input, err := collectIDs(cmd, paths, *options)
 		if err != nil {
 			return err
 		}
-		// Only now has "firn next |" recorded its layout.
-		if found.layout, err = set.DecodingLayout(cmd.Context()); err != nil {
+		found := auditFindings{empty: input.empty, exact: options.Exact, doubles: input.doubles}
+		if found.layout, err = newLayoutChooser(cmd, set).choose(cmd.Context(), input.linkLayout); err != nil {
 			return err
 		}
-		found.Report = ids.Report(found.layout)
+		found.Report = input.Report(found.layout)
 		if found.IDs == 0 {
 			return usagef("the input holds no ID: give one a line, or a column of them")
 		}
 		if found.Last.After(time.Now().Add(24 * time.Hour)) {
 			fmt.Fprintf(cmd.ErrOrStderr(), "In layout %s some of these IDs lie in the future: is --layout right?\n", found.layout)
 		}
+		if found.Repeated == 0 && input.doubles != "" && len(paths) > 1 {
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s: its IDs may have been rounded by floating point, and would then not match those of another file\n", input.doubles)
+		}
 		return found.print(cmd.OutOrStdout(), *asJSON)
 	}
 	return cmd
 }
 
-// collectIDs reads every file, and adds the number of NULL and empty cells to empty.
-func collectIDs(cmd *cobra.Command, paths []string, column string, empty *int64) (*audit.Set, error) {
-	var set audit.Set
+// An auditInput is what all the files hold.
+type auditInput struct {
+	audit.Set
+	started    bool
+	linkLayout string // if every ID came in a link to one site
+	empty      int64  // NULL and empty cells
+	doubles    string // the name of a file whose IDs all look like floating-point numbers
+}
+
+func (in *auditInput) add(r idtext.Reading) error {
+	if !in.started {
+		in.started, in.linkLayout = true, r.Layout
+	} else if r.Layout != in.linkLayout {
+		in.linkLayout = ""
+	}
+	return in.Add(r.ID)
+}
+
+func collectIDs(cmd *cobra.Command, paths []string, options idscan.Options) (*auditInput, error) {
+	var input auditInput
 	for _, path := range paths {
 		name := printable(path)
 		if path == "-" {
 			name = "standard input"
+		} else if strings.Contains(path, "://") {
+			name = idtext.Quote(path)
 		}
-		summary, err := scanFile(cmd, path, column, set.Add)
+		summary, err := scanFile(cmd, path, options, input.add)
 		if cmd.Context().Err() != nil {
 			return nil, cmd.Context().Err()
 		}
@@ -87,12 +110,14 @@ func collectIDs(cmd *cobra.Command, paths []string, column string, empty *int64)
 		for _, note := range notes {
 			fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", name, note)
 		}
-		*empty += summary.Empty
+		if input.empty += summary.Empty; summary.LooksLikeDoubles() {
+			input.doubles = name
+		}
 	}
-	return &set, nil
+	return &input, nil
 }
 
-func scanFile(cmd *cobra.Command, path, column string, each func(uint64) error) (idscan.Summary, error) {
+func scanFile(cmd *cobra.Command, path string, options idscan.Options, each func(idtext.Reading) error) (idscan.Summary, error) {
 	var input io.Reader
 	if path == "-" {
 		input = standardInput(cmd)
@@ -105,5 +130,5 @@ func scanFile(cmd *cobra.Command, path, column string, each func(uint64) error) 
 		defer context.AfterFunc(cmd.Context(), func() { file.Close() })() // Ctrl-C ends the read
 		input = file
 	}
-	return idscan.Scan(input, column, each)
+	return idscan.Scan(input, options, each)
 }

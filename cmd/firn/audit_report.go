@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/firn/firn/internal/app/audit"
-	"github.com/firn/firn/internal/app/audit/idscan"
 	"github.com/firn/firn/internal/app/inspect"
+	"github.com/firn/firn/internal/app/inspect/idtext"
 	"github.com/firn/firn/snowflake"
 )
 
@@ -19,8 +19,28 @@ const auditRows = 100
 
 type auditFindings struct {
 	audit.Report
-	layout snowflake.Layout
-	empty  int64
+	layout  snowflake.Layout
+	empty   int64
+	exact   bool   // the user vouches that nothing was rounded
+	doubles string // the name of a file whose IDs all look like floating-point numbers
+}
+
+// mayBeRounded reports a repeat that rounding could have made of different IDs.
+func (f auditFindings) mayBeRounded(id uint64) bool {
+	return !f.exact && (idtext.FitsSpreadsheet(id) || f.doubles != "" && idtext.FitsFloatingPoint(id) || idtext.LooksRounded(id))
+}
+
+// roundingExplainsAll reports that floating point could have made every repeat.
+func (f auditFindings) roundingExplainsAll() bool {
+	if f.doubles == "" || f.Repeated == 0 {
+		return false
+	}
+	for r := range f.Repeats() {
+		if !idtext.FitsFloatingPoint(r.ID) {
+			return false
+		}
+	}
+	return true
 }
 
 type repeatRow struct {
@@ -31,13 +51,17 @@ type repeatRow struct {
 	MaybeRounded bool   `json:"maybe_rounded,omitempty"`
 }
 
-func newRepeatRow(r audit.Repeat) repeatRow {
-	return repeatRow{r.ID, r.Count, r.Worker, auditTime(r.Time), idscan.LooksRounded(r.ID)}
+func (f auditFindings) repeatRow(r audit.Repeat) repeatRow {
+	return repeatRow{r.ID, r.Count, r.Worker, auditTime(r.Time), f.mayBeRounded(r.ID)}
 }
 
 func (r repeatRow) cells() []any {
 	if r.MaybeRounded {
-		r.Time += "  (perhaps different IDs that a spreadsheet rounded)"
+		culprit := "floating point"
+		if idtext.FitsSpreadsheet(r.ID) {
+			culprit = "a spreadsheet"
+		}
+		r.Time += "  (perhaps different IDs that " + culprit + " rounded)"
 	}
 	return []any{r.ID, r.Count, r.Worker, r.Time}
 }
@@ -65,22 +89,39 @@ func auditTime(t time.Time) string { return t.UTC().Format(inspect.TimeFormat) }
 // print writes the findings, and returns an error if an ID repeats.
 func (f auditFindings) print(w io.Writer, asJSON bool) error {
 	out := bufio.NewWriter(w)
+	rounded := f.roundingExplainsAll()
 	write := f.writeTables
 	if asJSON {
 		write = f.writeJSON
+	} else if rounded {
+		write = f.writeCounts // the tables would blame a worker
 	}
-	err := cmp.Or(write(out), out.Flush())
-	if f.Repeated > 0 { // also when "| head" has closed the output, which is no failure by itself
+	// Repeats are the result also when "| head" has closed the output, which is no failure by itself.
+	switch err := cmp.Or(write(out), out.Flush()); {
+	case rounded:
+		return fmt.Errorf("repeated IDs: %d, but the IDs in %s were probably rounded by floating point, which makes different IDs equal: "+
+			"none of them uses its lowest bits. To be sure, %s. If they are true, each with a sequence of 0, --exact lists the repeats",
+			f.Repeated, f.doubles, idtext.ExportAgain)
+	case f.Repeated > 0:
 		return fmt.Errorf("repeated IDs: %d", f.Repeated)
+	default:
+		return err
 	}
+}
+
+func (f auditFindings) writeCounts(w io.Writer) error {
+	_, err := fmt.Fprintf(w, "IDs: %d read, %d distinct, %d repeated (layout %s)\n", f.IDs, f.Distinct, f.Repeated, f.layout)
 	return err
 }
 
 func (f auditFindings) writeTables(w io.Writer) error {
-	fmt.Fprintf(w, "IDs: %d read, %d distinct, %d repeated (layout %s)\n\n", f.IDs, f.Distinct, f.Repeated, f.layout)
+	if err := f.writeCounts(w); err != nil {
+		return err
+	}
+	fmt.Fprintln(w)
 	var repeats []repeatRow
 	for r := range f.Repeats() {
-		if repeats = append(repeats, newRepeatRow(r)); len(repeats) == auditRows {
+		if repeats = append(repeats, f.repeatRow(r)); len(repeats) == auditRows {
 			break
 		}
 	}
@@ -118,7 +159,7 @@ func (f auditFindings) writeJSON(w io.Writer) error {
 	fmt.Fprintf(w, `%s,"repeats":[`, head[:len(head)-1])
 	comma := ""
 	for r := range f.Repeats() {
-		text, err := json.Marshal(newRepeatRow(r))
+		text, err := json.Marshal(f.repeatRow(r))
 		if err == nil {
 			_, err = fmt.Fprintf(w, "%s%s", comma, text)
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/firn/firn/internal/app/audit/idscan"
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/inspect"
+	"github.com/firn/firn/internal/app/inspect/idtext"
 	"github.com/firn/firn/snowflake"
 )
 
@@ -21,16 +23,18 @@ func newInspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect [ID...]",
 		Short: "Decode snowflake IDs",
-		Long: `Decode snowflake IDs into their time and fields. With no ID, or with -, it reads
-standard input: one ID a line, or a column of CSV, TSV, JSON, or mysql or psql output.`,
+		Long: `Decode snowflake IDs into their time and fields. An ID may be quoted, grouped, in hex
+after 0x, in Firn's base32, or in a link. With no ID, or with -, it reads standard
+input: one ID a line, or a column of CSV, TSV, JSON, or mysql or psql output.`,
 		Example: `  firn inspect 529448671641604103
   firn inspect --layout discord 175928847299117063
+  firn inspect https://x.com/API/status/1050118621198921728
   firn next -n 3 | firn inspect --json
   firn inspect --column order_id < orders.csv`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	asJSON := addJSONFlag(cmd)
-	column := cmd.Flags().String("column", "", "`NAME` or number of the column of standard input that holds the IDs")
+	options := addReadingFlags(cmd)
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		fromInput := len(args) == 0 || len(args) == 1 && args[0] == "-"
@@ -42,49 +46,42 @@ standard input: one ID a line, or a column of CSV, TSV, JSON, or mysql or psql o
 			return err
 		}
 		defer set.Close()
-		// The layout is read at the first ID, by when "firn next |" has recorded it.
-		printer := &inspectionPrinter{w: cmd.OutOrStdout(), asJSON: *asJSON}
-		each := func(id uint64) (err error) {
-			if printer.printed == 0 {
-				if printer.layout, err = set.DecodingLayout(cmd.Context()); err != nil {
-					return err
-				}
-			}
-			return printer.print(id)
-		}
+		printer := &inspectionPrinter{w: cmd.OutOrStdout(), asJSON: *asJSON, layouts: newLayoutChooser(cmd, set)}
+		each := func(r idtext.Reading) error { return printer.print(cmd.Context(), r) }
 		if fromInput {
-			return inspectInput(cmd, *column, each)
+			return inspectInput(cmd, *options, each)
 		}
-		return inspectArguments(args, each)
+		return inspectArguments(cmd, args, *options, each)
 	}
 	return cmd
 }
 
-func inspectArguments(args []string, each func(id uint64) error) error {
-	ids := make([]uint64, len(args))
+func inspectArguments(cmd *cobra.Command, args []string, options idscan.Options, each func(idtext.Reading) error) (err error) {
+	// The shell splits an ID that is pasted as 529 448 671 641 604 103.
+	if r, err := idtext.Read(strings.Join(args, " "), options.Base); err == nil && len(args) > 1 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Each argument is read by itself. If together they are the ID %d, put them in quotes.\n", r.ID)
+	}
+	readings := make([]idtext.Reading, len(args))
 	for i, arg := range args {
-		// An ID copied from JSON or a list brings its quotes or its comma along.
-		arg = strings.Trim(arg, " \t\r\n\"',")
-		err := idscan.CheckRounded([]byte(arg))
-		if err != nil {
-			return usageError{err}
-		}
-		if ids[i], err = inspect.ParseID(arg); err != nil {
+		if readings[i], err = idtext.ReadPasted(arg, options.Base); err != nil {
 			return err
 		}
 	}
-	for _, id := range ids {
-		if err := each(id); err != nil {
+	for _, r := range readings {
+		if err := each(r); err != nil {
 			return err
+		}
+		if note := r.Note(); note != "" && (!options.Exact || r.Form != idtext.Decimal) {
+			fmt.Fprintln(cmd.ErrOrStderr(), note)
 		}
 	}
 	return nil
 }
 
-func inspectInput(cmd *cobra.Command, column string, each func(id uint64) error) error {
+func inspectInput(cmd *cobra.Command, options idscan.Options, each func(idtext.Reading) error) error {
 	var eachErr error // the store's or the output's fault, not the input's
-	summary, err := idscan.Scan(standardInput(cmd), column, func(id uint64) error {
-		eachErr = each(id)
+	summary, err := idscan.Scan(standardInput(cmd), options, func(r idtext.Reading) error {
+		eachErr = each(r)
 		return eachErr
 	})
 	if eachErr != nil {
@@ -105,14 +102,22 @@ func inspectInput(cmd *cobra.Command, column string, each func(id uint64) error)
 type inspectionPrinter struct {
 	w       io.Writer
 	asJSON  bool
-	layout  snowflake.Layout
+	layouts *layoutChooser
 	printed int
 }
 
-func (p *inspectionPrinter) print(id uint64) (err error) {
+func (p *inspectionPrinter) print(ctx context.Context, r idtext.Reading) error {
+	layout, err := p.layouts.choose(ctx, r.Layout)
+	if err != nil {
+		return err
+	}
 	var text []byte
 	if p.asJSON {
-		if text, err = inspect.Decode(p.layout, id).MarshalJSON(); err != nil {
+		decoded := inspect.Decode(layout, r.ID)
+		if p.layouts.followsLink(r.Layout) {
+			decoded.LinkLayout = r.Layout
+		}
+		if text, err = decoded.MarshalJSON(); err != nil {
 			return err
 		}
 		text = append(text, '\n')
@@ -120,7 +125,7 @@ func (p *inspectionPrinter) print(id uint64) (err error) {
 		if p.printed > 0 {
 			text = append(text, '\n')
 		}
-		text = append(text, drawID(p.layout, id, time.Now())...)
+		text = append(text, drawID(layout, r.ID, time.Now())...)
 	}
 	p.printed++
 	_, err = p.w.Write(text)

@@ -3,6 +3,8 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"github.com/firn/firn"
 )
 
 const (
@@ -40,6 +42,26 @@ func TestInspectReadsStandardInput(t *testing.T) {
 		}
 	}
 	says(t, "inspect", 2, "no ID")
+}
+
+func TestInspectReadsWhatPeoplePaste(t *testing.T) {
+	isolate(t)
+	const message = "https://discord.com/channels/81384788765712384/381887113391505410/175928847299117063"
+	id := firn.ID(529448671641604103)
+	prints(t, "inspect --json “529.448.671.641.604.103” "+id.Base32(), newYearJSON+newYearJSON)
+	prints(t, "inspect --json --base 62 "+id.Base62(), newYearJSON)
+	says(t, "inspect "+id.Base62(), 2, "--base 62")
+	says(t, "inspect --base 7 1", 2, "10, 16, 32, 36 or 62")
+	says(t, "inspect "+message+" "+newYearID, 0, "175928847299117063  (layout discord)", "2016-04-30T11:18:25.796Z", newYearID+"  (layout default)")
+	says(t, "inspect --json "+message, 0, `"layout":"discord"`)
+	says(t, "inspect --layout twitter "+message, 0, "(layout twitter)")
+	says(t, "inspect ORD-"+newYearID, 0, "2024-01-01", "taken from the text")
+	says(t, "inspect 1641633266425417700", 0, "may have been rounded")
+	says(t, "inspect 529 448 671 641 604 103", 0, "the ID "+newYearID+", put them in quotes")
+	says(t, "inspect -9223372036854775807", 2, "put -- before")
+	says(t, "inspect --layout discord -- -9223372036854775807", 0, "9223372036854775809  (", "signed")
+	says(t, "inspect mysql://u:hunter2@db/ids", 2, "not an ID")
+	says(t, "audit mysql://u:hunter2@db/ids", 2, "mysql://")
 }
 
 func TestUnreadableInputIsWrongUsage(t *testing.T) {

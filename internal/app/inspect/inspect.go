@@ -22,6 +22,9 @@ type Decoded struct {
 	ID     uint64
 	Time   time.Time    // in UTC
 	Fields []FieldValue // the fields below the time, high to low
+
+	LinkLayout string // the preset that was used because the ID came in a link
+	Note       string // what to check about how the ID's text was read
 }
 
 // A FieldValue is one field of a decoded ID.
@@ -66,5 +69,16 @@ func (in Decoded) MarshalJSON() ([]byte, error) {
 		}
 		out = fmt.Appendf(out, format, name, field.Value)
 	}
-	return append(out, "}}"...), nil
+	out = append(out, '}')
+	for _, member := range [][2]string{{"layout", in.LinkLayout}, {"note", in.Note}} {
+		if member[1] == "" {
+			continue
+		}
+		text, err := json.Marshal(member[1])
+		if err != nil {
+			return nil, err
+		}
+		out = fmt.Appendf(out, `,%q:%s`, member[0], text)
+	}
+	return append(out, '}'), nil
 }

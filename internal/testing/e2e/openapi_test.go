@@ -95,6 +95,7 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 		{200, "POST /v1/snowflake", "ids"},
 		{400, "GET /v1/snowflake?count=0", "invalid"},
 		{200, "GET /v1/inspect/18446744073709551615?layout=discord", `"process":31`},
+		{200, "GET /v1/inspect?id=0x10", `"id":"16"`},
 		{400, "GET /v1/inspect/abc", "invalid"},
 		{200, "GET /v1/admin/status", `"first_dry":{"key":"Order"`},
 		{200, "GET /v1/admin/keys", `"total":3,"halted":1,"matches":3,"keys":[{"key":"stopped"`},

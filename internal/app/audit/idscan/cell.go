@@ -2,16 +2,12 @@ package idscan
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"regexp"
-	"strconv"
 	"unicode"
-)
 
-// longDigits is the length from which a number looks like a snowflake ID and
-// not like a count, a date or a time in milliseconds.
-const longDigits = 15
+	"github.com/firn/firn/internal/app/inspect/idtext"
+)
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
@@ -29,16 +25,12 @@ func trimCell(cell []byte) []byte {
 	})
 }
 
-// parseID reads digits. It allows a fraction of zeros, as in 42.0, where the
-// number is too short for floating point to have changed it.
-func parseID(cell []byte) (uint64, bool) {
+// parseDigits reads what nearly every cell is, many times faster than [idtext.Read].
+func parseDigits(cell []byte) (uint64, bool) {
 	var id uint64
 	for i, c := range cell {
-		if !isDigit(c) {
-			return id, c == '.' && i > 0 && i <= exactDigits && len(bytes.TrimRight(cell[i+1:], "0")) == 0
-		}
 		digit := uint64(c - '0')
-		if i >= 19 && id > (math.MaxUint64-digit)/10 {
+		if digit > 9 || i >= 19 && id > (math.MaxUint64-digit)/10 {
 			return 0, false
 		}
 		id = id*10 + digit
@@ -46,12 +38,10 @@ func parseID(cell []byte) (uint64, bool) {
 	return id, len(cell) > 0
 }
 
-func isID(cell []byte) bool {
-	_, ok := parseID(cell)
-	return ok
-}
-
 func isNull(cell []byte) bool {
+	if len(cell) > len("<null>") {
+		return false
+	}
 	switch string(bytes.ToLower(cell)) {
 	case "", "null", `\n`, "(null)", "[null]", "<null>", "(nil)":
 		return true
@@ -59,37 +49,56 @@ func isNull(cell []byte) bool {
 	return false
 }
 
-var (
-	floatCell   = regexp.MustCompile(`^(\d([.,]\d+)?[eE]\+?\d\d?|\d{16,}[.,]0+)$`)
-	numericCell = regexp.MustCompile(`^[-+]?\d[\d.,eE+ ]*$`)
-)
-
-// isOrWasID reports an ID, or what floating point has left of one.
-func isOrWasID(cell []byte) bool { return isID(cell) || floatCell.Match(cell) }
-
-// isNumeric reports a number of any kind, which no column has for a name.
-func isNumeric(cell []byte) bool { return numericCell.Match(cell) }
-
-// CheckRounded refuses what floating point has left of an ID.
-func CheckRounded(cell []byte) error {
-	if floatCell.Match(cell) {
-		return fmt.Errorf("%.40s was rounded by a spreadsheet or another program, and its last digits are lost; %s", cell, exportAgain)
-	}
-	return nil
+// matches spares a pattern for IDs or names the cells that are too long to be either.
+func matches(pattern *regexp.Regexp, cell []byte) bool {
+	return len(cell) <= idtext.MaxBytes && pattern.Match(cell)
 }
 
-func notAnID(cell []byte, lineNumber int) error {
-	if err := CheckRounded(cell); err != nil {
-		return fmt.Errorf("line %d: %w", lineNumber, err)
+var numericCell = regexp.MustCompile(`^[-+]?\d[\d.,eE+ ]*$`)
+
+// isNumeric reports a number of any kind, which no column has for a name.
+func isNumeric(cell []byte) bool { return matches(numericCell, cell) }
+
+// A kind is what a cell says about the column that it is in.
+type kind int
+
+const (
+	null      kind = iota
+	noID           // text, a date, a price
+	shortID        // a counter's ID, or just as well a quantity
+	longID         // as long as a snowflake ID, or what floating point has left of one
+	spelledID      // a long one in a link or in another base
+)
+
+func (k kind) isID() bool { return k >= shortID }
+
+func (s *scanner) kindOf(cell []byte) kind {
+	switch {
+	case isNull(cell):
+		return null
+	case len(cell) > idtext.MaxBytes, s.Base <= 10 && len(cell) < idtext.Base32Len && !bytes.ContainsFunc(cell, unicode.IsDigit):
+		return noID
+	case s.isWantedName(cell), isIDName(cell): // in base 62 most words are numbers
+		return noID
+	case idtext.IsFloat(cell):
+		return longID
 	}
-	return fmt.Errorf("line %d: %.60q is not an ID: want one number of digits only, up to %s; correct or delete the line",
-		lineNumber, cell, strconv.FormatUint(math.MaxUint64, 10))
+	r, err := idtext.Read(string(cell), s.Base)
+	switch {
+	case err != nil:
+		return noID
+	case r.ID < idtext.MinLong:
+		return shortID
+	case r.Form == idtext.Decimal || r.Form == idtext.Negative || s.Base > 10 && r.Form != idtext.Link:
+		return longID
+	}
+	return spelledID
 }
 
 func longestDigitRun(text []byte) int {
 	longest, run := 0, 0
-	for _, c := range text {
-		if run++; !isDigit(c) {
+	for _, r := range string(text) {
+		if run++; !unicode.IsDigit(r) {
 			run = 0
 		}
 		longest = max(longest, run)

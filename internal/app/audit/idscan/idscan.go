@@ -1,6 +1,8 @@
 // Package idscan streams IDs out of the files that people export: one ID a
 // line, a column of CSV, TSV or JSON, or the tables that mysql and psql print.
 //
+// [idtext] reads each value.
+//
 // It never guesses. Whatever might be an ID is delivered, counted in the
 // [Summary], or the cause of an error that names its line.
 package idscan
@@ -8,6 +10,9 @@ package idscan
 import (
 	"fmt"
 	"io"
+	"strings"
+
+	"github.com/firn/firn/internal/app/inspect/idtext"
 )
 
 // A Summary tells what a scan read and what it passed over.
@@ -17,6 +22,7 @@ type Summary struct {
 	Column string // the column that was picked among several, unless the caller named it
 
 	skipped  []string // title and comment lines with digits in them
+	signed   string   // the note on the first negative number
 	rounding roundingWatch
 }
 
@@ -27,6 +33,9 @@ func (s Summary) Notes() []string {
 		notes = append(notes, "read column "+s.Column+"; --column picks another")
 	}
 	notes = append(notes, s.skipped...)
+	if s.signed != "" {
+		notes = append(notes, s.signed)
+	}
 	if s.Empty > 0 {
 		notes = append(notes, fmt.Sprintf("NULL or empty cells skipped: %d", s.Empty))
 	}
@@ -36,13 +45,20 @@ func (s Summary) Notes() []string {
 	return notes
 }
 
+// Options say what the input cannot. Errors call them --column, --base and --exact.
+type Options struct {
+	// Column is a name in any letter case (a dotted path in JSON), a number
+	// from 1, or empty for the one obvious column.
+	Column string
+	Base   idtext.Base
+	Exact  bool // no program has rounded the IDs, whatever they look like
+}
+
 // Scan calls each for every ID in r, in order, and stops at its first error,
 // which it returns as it is. Bare IDs and JSON are delivered as they arrive.
-//
-// column is a name in any letter case (a dotted path in JSON), a number from 1,
-// or empty for the one obvious column. Errors call it --column.
-func Scan(r io.Reader, column string, each func(id uint64) error) (Summary, error) {
-	s := &scanner{lines: newLineReader(r), column: column, each: each}
+func Scan(r io.Reader, options Options, each func(idtext.Reading) error) (Summary, error) {
+	options.Column = strings.TrimSpace(options.Column)
+	s := &scanner{Options: options, lines: newLineReader(r), each: each}
 	err := s.scan()
 	if s.lines.err != nil { // the cause of whatever else went wrong
 		err = s.lines.err
@@ -57,10 +73,13 @@ const (
 )
 
 type scanner struct {
+	Options
 	lines   *lineReader
-	column  string
-	each    func(uint64) error
+	each    func(idtext.Reading) error
 	summary Summary
+
+	base32Line, thirteenDigitsLine int  // where each was seen, or 0
+	base32Only                     bool // every ID so far was in base32
 }
 
 func (s *scanner) scan() error {
@@ -83,7 +102,7 @@ func (s *scanner) scan() error {
 		}
 		sample = append(sample, l.clone())
 		size += len(l.text)
-		if !tabular && isID(trimCell(l.text)) {
+		if !tabular && !hasSeparator(l.text) && s.kindOf(trimCell(l.text)).isID() {
 			break // a plain list, perhaps being typed: do not wait for more
 		}
 		tabular = tabular || hasSeparator(l.text) && !isComment(l.text)
@@ -93,45 +112,4 @@ func (s *scanner) scan() error {
 		return err
 	}
 	return s.scanTable(t)
-}
-
-// take delivers or counts one trimmed cell of the ID column.
-func (s *scanner) take(cell []byte, lineNumber int) error {
-	id, ok := parseID(cell)
-	switch {
-	case ok:
-		return s.deliver(id, lineNumber)
-	case isNull(cell):
-		s.summary.Empty++
-		return nil
-	default:
-		return notAnID(cell, lineNumber)
-	}
-}
-
-func (s *scanner) deliver(id uint64, lineNumber int) error {
-	if err := s.summary.rounding.observe(id, lineNumber); err != nil {
-		return err
-	}
-	s.summary.IDs++
-	return s.each(id)
-}
-
-// maxSkipNotes is how many skipped lines a Summary names one by one.
-const maxSkipNotes = 5
-
-// skipTitles passes over lines of prose, unless they may hold an ID.
-func (s *scanner) skipTitles(lines []line) error {
-	for _, l := range lines {
-		switch digits := longestDigitRun(l.text); {
-		case digits >= longDigits:
-			return fmt.Errorf("line %d: %.60q seems to hold an ID among other text; give one ID a line or a column of them, or delete the line", l.number, l.text)
-		case digits == 0 || isDecoration(l.text):
-		case len(s.summary.skipped) < maxSkipNotes:
-			s.summary.skipped = append(s.summary.skipped, fmt.Sprintf("line %d skipped as a title or comment: %.60q", l.number, l.text))
-		case len(s.summary.skipped) == maxSkipNotes:
-			s.summary.skipped = append(s.summary.skipped, fmt.Sprintf("more titles or comments skipped, from line %d on", l.number))
-		}
-	}
-	return nil
 }

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+
+	"github.com/firn/firn/internal/app/inspect/idtext"
 )
 
-var jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*($|[\]\d"{]))`)
+var jsonStart = regexp.MustCompile(`^(\{|\[\s*($|[-\]\d"{]))`)
 
-func startsJSON(text []byte) bool { return jsonStart.Match(text) }
+func startsJSON(text []byte) bool { return jsonStart.Match(bytes.TrimSpace(text)) }
 
 // scanJSON reads objects and arrays: one a line, several on a line, or indented over many.
 func (s *scanner) scanJSON() error {
@@ -98,45 +100,64 @@ func (r *jsonReader) read(value line) error {
 		}
 	}
 	found := false
-	var stray []byte
 	err := r.walk(value.text, func(path, cell []byte, lineOffset int) error {
 		if bytes.Equal(path, r.member) {
 			found = true
-			return r.take(cell, value.number+lineOffset)
-		}
-		if len(cell) >= longDigits && isID(cell) {
-			stray = cell
+			return r.take(unescape(cell), value.number+lineOffset)
 		}
 		return nil
 	})
-	switch {
-	case found:
+	if found {
 		return err
-	case stray != nil:
-		return fmt.Errorf("line %d has no member %q, yet %s looks like an ID; keep one kind of record in a file", value.number, r.member, stray)
 	}
 	r.summary.Empty++
-	return nil
+	return r.walk(value.text, func(path, cell []byte, _ int) error {
+		if k := r.kindOf(unescape(cell)); k == longID || k != null && bytes.EqualFold(lastName(path), lastName(r.member)) {
+			return fmt.Errorf("line %d has no member %q, yet %s looks like an ID; keep one kind of record in a file", value.number, r.member, idtext.Quote(string(cell)))
+		}
+		return nil
+	})
+}
+
+func lastName(path []byte) []byte { return path[bytes.LastIndexByte(path, '.')+1:] }
+
+// unescape gives the text of a JSON string's inside. PHP, for one, escapes each slash of a link.
+func unescape(cell []byte) []byte {
+	if bytes.IndexByte(cell, '\\') < 0 {
+		return cell
+	}
+	var text string
+	if json.Unmarshal([]byte(`"`+string(cell)+`"`), &text) != nil {
+		return cell
+	}
+	return []byte(text)
 }
 
 // pickMember treats the members of the first value that has any as a table's columns.
 func (r *jsonReader) pickMember(value line) error {
 	var columns []column
 	index := map[string]int{}
-	_ = r.walk(value.text, func(path, cell []byte, _ int) error { // the visitor never fails
+	err := r.walk(value.text, func(path, cell []byte, _ int) error {
 		i, ok := index[string(path)]
 		if !ok {
-			i = len(columns)
+			if i = len(columns); i == maxColumns {
+				return errTooWide
+			}
 			index[string(path)] = i
 			columns = append(columns, column{name: string(path)})
 		}
-		columns[i].observe(cell)
+		if c := &columns[i]; c.ids+c.others < sampleLines {
+			c.observe(r.kindOf(unescape(cell)))
+		}
 		return nil
 	})
 	if len(columns) == 0 {
 		return nil
 	}
-	i, err := r.pickColumn(columns)
+	var i int
+	if err == nil {
+		i, err = r.pickColumn(columns)
+	}
 	if err != nil {
 		return fmt.Errorf("line %d: %w", value.number, err)
 	}

@@ -93,7 +93,7 @@ var (
 // isDecoration reports a table's rule or footer, or the fence around pasted text.
 func isDecoration(text []byte) bool {
 	text = bytes.TrimSpace(text)
-	return ruleLine.Match(text) || footerLine.Match(text) || fenceLine.Match(text)
+	return len(text) <= sampleBytes && (ruleLine.Match(text) || footerLine.Match(text) || fenceLine.Match(text))
 }
 
 func isComment(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("#")) }

@@ -1,9 +1,14 @@
 package idscan
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/firn/firn/internal/app/inspect/idtext"
 )
 
 // A table is the shape of the input. A plain list is a table of one column.
@@ -21,7 +26,9 @@ func (s *scanner) findTable(sample []line) (table, error) {
 	rows := make([][][]byte, len(sample)) // nil for a line that is no row
 	for i, l := range sample {
 		if !isBlank(l.text) && !isDecoration(l.text) {
-			rows[i], _ = t.separator.split(nil, l.text)
+			if rows[i], _ = t.separator.split(nil, l.text); len(rows[i]) > maxColumns {
+				return t, fmt.Errorf("line %d: %w", l.number, errTooWide)
+			}
 		}
 	}
 	header, start := s.findHeader(rows)
@@ -39,13 +46,19 @@ func (s *scanner) findTable(sample []line) (table, error) {
 	}
 	s.lines.unread(sample[start:])
 
-	columns := t.columns(rows[start:])
+	columns := s.columns(t, rows[start:])
 	if t.separator.isBar() && len(columns) > 2 && columns[0] == (column{}) && columns[len(columns)-1] == (column{}) {
 		t.first, columns = 1, columns[1:len(columns)-1]
 	}
 	picked, err := s.pickColumn(columns)
+	if err != nil {
+		return t, err
+	}
 	t.column = t.first + picked
-	return t, err
+	if header >= 0 && start < len(sample) && ruleLine.Match(sample[start].text) {
+		return t, nil // only a header is underlined
+	}
+	return t, s.checkHead(t, sample[:start], rows[:start], columns[picked])
 }
 
 // noRows is the verdict on a sample with neither a header nor a number.
@@ -55,13 +68,24 @@ func (s *scanner) noRows(sample []line) error {
 	}
 	for _, l := range sample {
 		if !isBlank(l.text) && !isDecoration(l.text) && !isComment(l.text) {
-			return notAnID(trimCell(l.text), l.number)
+			return s.refuseLine(l)
 		}
 	}
 	return nil
 }
 
-func (t table) columns(rows [][][]byte) []column {
+// refuseLine gives the reason why a line holds no ID.
+func (s *scanner) refuseLine(l line) error {
+	for _, sep := range separators {
+		if cells, _ := sep.split(nil, l.text); len(cells) > maxColumns {
+			return fmt.Errorf("line %d: %w", l.number, errTooWide)
+		}
+	}
+	_, cause := idtext.Read(string(trimCell(l.text)), s.Base)
+	return fmt.Errorf("line %d: %w", l.number, cmp.Or(cause, errors.New("no ID was found from here on; pick the column with --column")))
+}
+
+func (s *scanner) columns(t table, rows [][][]byte) []column {
 	columns := make([]column, t.width)
 	for i, name := range t.header {
 		columns[i].name = string(name)
@@ -71,7 +95,7 @@ func (t table) columns(rows [][][]byte) []column {
 			continue // a comment, part of a row, or a row whose cells have shifted
 		}
 		for i, cell := range row[:min(len(row), t.width)] {
-			columns[i].observe(cell)
+			columns[i].observe(s.kindOf(cell))
 		}
 	}
 	return columns
@@ -82,13 +106,16 @@ func (s *scanner) findSeparator(sample []line) separator {
 	var best separator
 	var cells [][]byte
 	bestScore := 0
-	telling := func(cell []byte) bool { return isOrWasID(cell) || s.isWantedName(cell) || isIDName(cell) }
+	telling := func(cell []byte) bool { return s.isWantedName(cell) || isIDName(cell) || s.kindOf(cell).isID() }
 	for _, sep := range separators {
 		score := 0
 		for _, l := range sample {
-			cells, _ = sep.split(cells[:0], l.text)
-			if (sep == "" || len(cells) > 1) && slices.ContainsFunc(cells, telling) {
+			switch cells, _ = sep.split(cells[:0], l.text); {
+			case sep == "" && endsInSeparator(l.text): // its last cell is empty
+			case (sep == "" || len(cells) > 1) && slices.ContainsFunc(cells, telling):
 				score++
+			case sep == "" && bytes.Count(l.text, []byte(",")) >= groupedCommas:
+				score-- // a header, which makes columns of what could be one ID's groups of digits
 			}
 		}
 		if score > bestScore {
@@ -98,31 +125,35 @@ func (s *scanner) findSeparator(sample []line) separator {
 	return best
 }
 
+// groupedCommas is the fewest commas in an ID that is written as 1,234,567,890,123.
+const groupedCommas = 4
+
 func (s *scanner) isWantedName(cell []byte) bool {
-	if s.column == "" {
+	if s.Column == "" {
 		return isPlainIDName(string(cell))
 	}
-	return strings.EqualFold(string(cell), strings.TrimSpace(s.column))
+	return strings.EqualFold(string(cell), s.Column)
 }
 
 // findHeader returns the index of the header, or -1, and of the first line of data.
 func (s *scanner) findHeader(rows [][][]byte) (header, start int) {
-	hasNumber := func(row [][]byte) bool { return slices.ContainsFunc(row, isNumeric) }
+	isValue := func(cell []byte) bool { return isNumeric(cell) || s.kindOf(cell).isID() }
+	hasValue := func(row [][]byte) bool { return slices.ContainsFunc(row, isValue) }
 
 	// A line that names the ID column is the header, unless that column has begun above it.
 	for i, row := range rows {
 		at := slices.IndexFunc(row, s.isWantedName)
-		if at < 0 || hasNumber(row) {
+		if at < 0 || slices.ContainsFunc(row, isNumeric) {
 			continue
 		}
-		if !slices.ContainsFunc(rows[:i], func(above [][]byte) bool { return at < len(above) && isNumeric(above[at]) }) {
+		if !slices.ContainsFunc(rows[:i], func(above [][]byte) bool { return at < len(above) && isValue(above[at]) }) {
 			return i, i + 1
 		}
 		break
 	}
 
 	// Otherwise it is the fullest line above the first number that is as wide as the data.
-	if start = slices.IndexFunc(rows, hasNumber); start < 0 {
+	if start = slices.IndexFunc(rows, hasValue); start < 0 {
 		start = slices.IndexFunc(rows, func(row [][]byte) bool { return len(row) == 1 && len(row[0]) > 0 && isNull(row[0]) })
 	}
 	if start < 0 {
@@ -160,6 +191,6 @@ func countValues(row [][]byte) int {
 }
 
 func (t table) errCellCount(l line, cells int) error {
-	return fmt.Errorf("line %d: %.60q has the wrong number of columns (%d, not %d); quote cells that hold %q, or export the ID column alone",
-		l.number, l.text, cells-2*t.first, t.width-2*t.first, string(t.separator))
+	return fmt.Errorf("line %d: %s has the wrong number of columns (%d, not %d); quote cells that hold %q, or export the ID column alone",
+		l.number, idtext.Quote(string(l.text)), cells-2*t.first, t.width-2*t.first, string(t.separator))
 }

@@ -17,15 +17,21 @@ func hasSeparator(text []byte) bool {
 	})
 }
 
+func endsInSeparator(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return slices.ContainsFunc(separators[1:], func(sep separator) bool { return bytes.HasSuffix(text, []byte(sep)) })
+}
+
 func (sep separator) isBar() bool { return sep == "|" || sep == "│" }
 
 // split appends the trimmed cells of text to cells. open reports that text ends
 // inside quotes, in which case that last quote is taken for an ordinary character.
+// Whatever follows maxColumns cells is one more.
 //
 // encoding/csv will not do: mysql and psql print quotes unescaped, which it
 // either refuses or, with LazyQuotes, lets swallow the rows that follow.
 func (sep separator) split(cells [][]byte, text []byte) (_ [][]byte, open bool) {
-	for sep != "" {
+	for sep != "" && len(cells) < maxColumns {
 		from := 0
 		if rest := bytes.TrimLeft(text, " "); !open && len(rest) > 0 && rest[0] == '"' && !sep.isBar() {
 			end := closingQuote(rest[1:])

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+
+	"github.com/firn/firn/internal/app/inspect/idtext"
 )
 
 func (s *scanner) scanTable(t table) error {
@@ -46,8 +48,8 @@ func (s *scanner) scanTable(t table) error {
 func (s *scanner) scanRow(t table, l line, cells [][]byte) (footer bool, err error) {
 	fits := t.fits(cells)
 	if fits {
-		if id, ok := parseID(cells[t.column]); ok {
-			return false, s.deliver(id, l.number)
+		if id, ok := s.plainID(cells[t.column]); ok {
+			return false, s.deliver(idtext.Reading{ID: id}, l.number)
 		}
 	}
 	switch {
@@ -55,7 +57,7 @@ func (s *scanner) scanRow(t table, l line, cells [][]byte) (footer bool, err err
 		return !ruleLine.Match(l.text), nil
 	case t.isHeader(cells): // exports joined with cat
 		return false, nil
-	case isComment(l.text):
+	case isComment(l.text) && (!fits || !s.kindOf(cells[t.column]).isID()):
 		return false, s.skipTitles([]line{l})
 	case !fits:
 		return false, t.errCellCount(l, len(cells))

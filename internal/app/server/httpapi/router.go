@@ -4,8 +4,6 @@ import (
 	"bytes"
 
 	"github.com/valyala/fasthttp"
-
-	"github.com/firn/firn/internal/app/server/service"
 )
 
 // route looks at the path as it was sent. Cleaning it first would change keys
@@ -23,10 +21,9 @@ func (s *Server) route(ctx *fasthttp.RequestCtx) {
 	case under("/v1/segment/"):
 		s.issue(ctx, v1Reply, origin{segment: true, key: rest})
 	case under("/v1/inspect/"):
-		if Allow(ctx, fasthttp.MethodGet, fasthttp.MethodHead) {
-			request := s.svc.Begin(service.HTTP)
-			finish(ctx, request, s.inspect(ctx, rest))
-		}
+		s.serveInspect(ctx, rest)
+	case string(path) == "/v1/inspect":
+		s.serveInspect(ctx, nil)
 	case string(path) == "/healthz":
 		writeHealth(ctx, nil)
 	case string(path) == "/readyz":

@@ -2,9 +2,10 @@
 
 import * as api from "./api.js";
 import { byId, element, setText } from "./dom.js";
-import { count, date, digits } from "./format.js";
+import { count, date, whole } from "./format.js";
 
 const idBits = 64;
+const maxIDBytes = 2048; // the server's limit; far more would not fit in a URL
 const picker = byId("decode-layout");
 let started = false;
 
@@ -26,21 +27,29 @@ const chosenLayout = () => (picker.value === "custom" ? byId("decode-spec").valu
 
 const decode = api.latest(loadID, showID, (error) => {
   setText(byId("decode-error"), error.message);
+  setText(byId("decode-note"), "");
   byId("decode-bits").replaceChildren();
   byId("decode-values").replaceChildren();
 });
 
+// The server reads the text. A link brings its site's layout, unless one is chosen.
 async function loadID() {
   const text = byId("decode-id").value.trim();
-  const id = digits(text);
-  if (text && id === null) throw new Error("An ID is digits only. One such as 1.23E+18 was rounded by a spreadsheet: copy it from its source.");
-  const query = { layout: chosenLayout() };
-  const [{ layout }, decoded] = await Promise.all([api.get("admin/layouts", query), id && api.get(`inspect/${id}`, query)]);
-  return { layout, decoded };
+  const chosen = chosenLayout();
+  if (new TextEncoder().encode(text).length > maxIDBytes) throw new Error(`That is over ${whole(maxIDBytes)} bytes long. Paste one ID or link.`);
+  const decoded = text && await api.get("inspect", { id: text, layout: chosen });
+  const { layout } = await api.get("admin/layouts", { layout: decoded.layout ?? chosen });
+  return { layout, decoded, text };
+}
+
+function describeReading({ id, layout, note }, text) {
+  if (note) return `Check this: ${note}.`;
+  if (layout) return `Read as ${id}, in the link's layout, ${layout}.`;
+  return id === text ? "" : `Read as ${id}.`;
 }
 
 // With no ID it shows the layout alone.
-function showID({ layout, decoded }) {
+function showID({ layout, decoded, text }) {
   const bits = decoded ? BigInt(decoded.id).toString(2).padStart(idBits, "0") : "·".repeat(idBits);
   const unused = idBits - layout.fields.reduce((sum, field) => sum + field.bits, 0);
   const fields = layout.fields.map((field, i) => ({ ...field, tone: `field-${field.name === "sequence" ? field.name : i}` }));
@@ -48,6 +57,7 @@ function showID({ layout, decoded }) {
   const valueOf = ({ name }) => (name === "time" ? decoded.time : String(decoded.fields[name]));
 
   setText(byId("decode-error"), bits.slice(0, unused).includes("1") ? "This ID has bits set above the layout's fields. It comes from another layout: pick that one." : "");
+  setText(byId("decode-note"), decoded && describeReading(decoded, text));
   byId("decode-bits").replaceChildren(...tones.map((tone, i) => element("span", { class: bits[i] === "1" ? `${tone} set` : tone }, bits[i])));
   byId("decode-values").replaceChildren(...fields.map((field) => element("div", { class: field.tone },
     element("dt", {}, `${field.name} · ${count(field.bits, "bit")}`),
