@@ -106,3 +106,95 @@ func lastLogged(t *testing.T, s *server, message string) time.Time {
 	}
 	return entry.Time
 }
+
+// The server is asked for nothing after the restore, so it has to look by itself.
+func TestRestoreFlagsEveryKeyOfAnIdleServer(t *testing.T) {
+	t.Parallel()
+	restore := restoredDump(t)
+	m := newMachine(t, "FIRN_STORE="+restore.newStore())
+	m.Must("keys", "create", "a")
+	m.Must("keys", "create", "b")
+	s := m.Serve()
+	restore.begin()
+	m.Must("keys", "create", "c")
+	keys := []string{"a", "b", "c"}
+	for _, key := range keys {
+		s.IDs("/v1/segment/" + key)
+	}
+
+	restore.strike()
+	restored := time.Now()
+	awaitHalted(m, keys...)
+	t.Logf("all three keys were halted after %.1f s", time.Since(restored).Seconds())
+	awaitLogged(t, s, logLoss)
+	for _, key := range keys {
+		eventually(t, "the server refuses key "+key, func() bool {
+			_, err := s.TryIDs("/v1/segment/" + key)
+			return err != nil && strings.Contains(err.Error(), "halted")
+		})
+	}
+}
+
+// A server holds IDs far above the highest in use, so advice that goes by that one is not safe.
+func TestAdviceAfterARestoreIsSafe(t *testing.T) {
+	t.Parallel()
+	const step, route = 5000, "/v1/segment/order?count="
+	for _, servers := range []string{"running", "stopped"} {
+		t.Run(servers, func(t *testing.T) {
+			t.Parallel()
+			restore := restoredDump(t)
+			m := newMachine(t, "FIRN_STORE="+restore.newStore())
+			m.Must("keys", "create", "order", "--start", "1000", "--step", fmt.Sprint(step))
+			nodes := []*server{m.Serve(), m.Serve()}
+			restore.begin()
+			ids := slices.Concat(nodes[0].IDs(route+"100"), nodes[1].IDs(route+"100"))
+			restore.strike()
+
+			var refusal error
+			eventually(t, "the key halts", func() bool {
+				var more []firn.ID
+				more, refusal = nodes[0].TryIDs(route + "1")
+				ids = append(ids, more...)
+				time.Sleep(20 * time.Millisecond)
+				return refusal != nil && strings.Contains(refusal.Error(), "halted")
+			})
+			requireContains(t, refusal.Error(), "run `firn store recover --by N`, with N above the number of IDs that any key can have reserved")
+			if servers == "stopped" {
+				nodes[0].Kill()
+				nodes[1].Kill()
+			}
+			m.Must("store", "recover", "--by", fmt.Sprint(2*step+1))
+			if servers == "stopped" {
+				nodes = []*server{m.Serve(), m.Serve()}
+			}
+			for range 3 {
+				for _, node := range nodes {
+					ids = append(ids, node.IDs(fmt.Sprint(route, step))...)
+				}
+			}
+			requireDistinct(t, ids)
+		})
+	}
+}
+
+func TestSQLiteFileAloneOutlivesAKill(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	file, copied := filepath.Join(m.Home, "firn.db"), filepath.Join(t.TempDir(), "firn.db")
+	s := m.Serve("--store", "sqlite:"+file, "--worker", "5")
+	// So large a step needs no further write, which the kill could tear.
+	m.Must("keys", "create", "order", "--store", "sqlite:"+file, "--step", "10000000")
+	ids := s.IDs("/v1/segment/order?count=100000")
+	s.Kill()
+	content, err := os.ReadFile(file)
+	if err == nil {
+		err = os.WriteFile(copied, content, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	m = m.With("FIRN_STORE=sqlite:" + copied)
+	requireContains(t, m.Must("workers"), holderLabel(s))
+	requireDistinct(t, append(ids, parseIDs(t, m.Must("next", "--key", "order", "-n", "100000"))...))
+}

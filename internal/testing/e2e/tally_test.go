@@ -86,6 +86,30 @@ func (t *tally) findRepeat() error {
 	return nil
 }
 
+// repeats counts, by ID space, how often an ID was received that had been received before.
+func (t *tally) repeats() map[string]int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	counts := map[string]int64{}
+	for space := range t.runs {
+		var highest firn.ID
+		for _, run := range t.sorted(space) {
+			if run.first <= highest {
+				counts[space] += int64(min(run.last, highest)-run.first) + 1
+			}
+			highest = max(highest, run.last)
+		}
+	}
+	return counts
+}
+
+// last returns the latest ID from an issuer, or 0.
+func (t *tally) last(from issuer) firn.ID {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.latest[from]
+}
+
 // turns counts how often each process, in the order of the snowflake IDs, began
 // to use a worker. Two that shared a worker would alternate all the time, even
 // if by luck they never met in one tick.
@@ -130,5 +154,9 @@ func TestTallyFindsWhatItLooksFor(t *testing.T) {
 	add(3, "order", 9, 10)
 	if err := tally.findRepeat(); err == nil || !strings.HasSuffix(err.Error(), "order ID 9") {
 		t.Errorf("got %v, want the repeat of 9", err)
+	}
+	add(4, "order", 2, 3, 4, 9, 11)
+	if got := tally.repeats(); !maps.Equal(got, map[string]int64{"order": 5}) {
+		t.Errorf("got the repeats %v, want 2, 3, 4 and twice 9", got)
 	}
 }

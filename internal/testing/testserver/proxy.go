@@ -14,9 +14,10 @@ type Proxy struct {
 	target string
 	pumps  sync.WaitGroup
 
-	mu    sync.Mutex
-	fault fault
-	links map[*link]struct{}
+	mu      sync.Mutex
+	leadsTo string // target, until Redirect
+	fault   fault
+	links   map[*link]struct{}
 }
 
 type fault int
@@ -40,7 +41,7 @@ func NewProxy(t testing.TB, target string) *Proxy {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &Proxy{Addr: listener.Addr().String(), target: target, links: make(map[*link]struct{})}
+	p := &Proxy{Addr: listener.Addr().String(), target: target, leadsTo: target, links: make(map[*link]struct{})}
 	p.pumps.Go(func() {
 		for {
 			client, err := listener.Accept()
@@ -83,6 +84,16 @@ func (p *Proxy) Blackhole() {
 	}
 }
 
+// Redirect resets every connection and sends new ones to addr, as when a virtual IP moves in a failover.
+func (p *Proxy) Redirect(addr string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.leadsTo = addr
+	for l := range p.links {
+		l.reset()
+	}
+}
+
 // Heal ends every fault.
 func (p *Proxy) Heal() {
 	p.mu.Lock()
@@ -98,7 +109,10 @@ func (p *Proxy) Connections() int {
 }
 
 func (p *Proxy) serve(client net.Conn) {
-	server, err := net.DialTimeout("tcp", p.target, probeTimeout)
+	p.mu.Lock()
+	addr := p.leadsTo
+	p.mu.Unlock()
+	server, err := net.DialTimeout("tcp", addr, probeTimeout)
 	if err != nil {
 		client.Close()
 		return
@@ -106,7 +120,7 @@ func (p *Proxy) serve(client net.Conn) {
 	l := &link{client: client, server: server}
 	p.mu.Lock()
 	l.dead = p.fault == blackhole
-	if p.fault == cut {
+	if p.fault == cut || p.leadsTo != addr {
 		l.reset()
 	}
 	p.links[l] = struct{}{}
