@@ -42,24 +42,35 @@ func startFaultyStore(t *testing.T, kind testserver.Kind) *faultyStore {
 	return s
 }
 
-// lockFile keeps every other process from writing to a SQLite store, and does nothing to another store.
-func (s *faultyStore) lockFile() (unlock func()) {
+// The ways to lock a SQLite file.
+const (
+	againstWriters = "BEGIN IMMEDIATE"
+	againstAll     = "BEGIN EXCLUSIVE"
+)
+
+// lockFile keeps other processes out of a SQLite store, and does nothing to another store.
+func (s *faultyStore) lockFile(against string) (unlock func()) {
 	if len(s.nodes) > 0 {
 		return func() {}
 	}
 	db := openRegistry(s.t, s.url).DB // its only connection is then taken
-	var lock *sql.Tx
+	var lock *sql.Conn
 	eventually(s.t, "the SQLite file is locked", func() bool {
 		var err error
-		lock, err = db.Begin()
+		if lock, err = db.Conn(s.t.Context()); err != nil {
+			return false
+		}
+		if _, err = lock.ExecContext(s.t.Context(), against); err != nil {
+			lock.Close()
+		}
 		return err == nil
 	})
-	return func() { _ = lock.Rollback() } // it wrote nothing
+	return func() { lock.Close() } // which rolls back, since no connection is used twice
 }
 
 // cutOff parts the servers from the store. SQLite has no network, so there the file is locked.
 func (s *faultyStore) cutOff(how func(*testserver.Proxy)) (heal func()) {
-	unlock := s.lockFile()
+	unlock := s.lockFile(againstWriters)
 	for _, proxy := range s.proxies {
 		how(proxy)
 	}

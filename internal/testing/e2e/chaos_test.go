@@ -164,7 +164,7 @@ func (f *fleet) killOneAndFreezeAnother() {
 }
 
 func (f *fleet) freeze(m *member) {
-	defer f.store.lockFile()() // frozen with SQLite's lock, the server would stop the others too
+	defer f.store.lockFile(againstAll)() // frozen with SQLite's lock, the server would stop the others too
 	f.signal(m, syscall.SIGSTOP)
 	var status syscall.WaitStatus
 	if _, err := syscall.Wait4(m.Process.Pid, &status, syscall.WUNTRACED, nil); err != nil || status.Exited() || status.Signaled() {
