@@ -3,6 +3,8 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -36,7 +38,12 @@ func (s *Store) attempt(ctx context.Context, work func(context.Context, *sql.Con
 	}
 	// After a failure a connection may hold a lock, or lead to a primary that has been demoted.
 	defer func() { s.pool.put(conn, err != nil && (s.dialect == mysql || s.dialect == postgres)) }()
-	if err = work(ctx, conn.Conn); err == nil && s.commit != "" {
+	err = work(ctx, conn.Conn)
+	if s.dialect == postgres && errors.Is(backend.Cause(ctx, err), context.DeadlineExceeded) && s.pool.isShared() {
+		return fmt.Errorf("%w; if a pooler such as PgBouncer is in front, the application may have filled its pool: "+
+			"give Firn a user of its own", err)
+	}
+	if err == nil && s.commit != "" {
 		// Autocommit may be off. A write would then be pending, and a read would pin its snapshot.
 		_, err = conn.ExecContext(ctx, s.commit)
 	}

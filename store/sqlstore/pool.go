@@ -170,7 +170,7 @@ func (p *pool) askAboveLimit(ctx context.Context) <-chan answer {
 		withdraw()
 		return nil
 	}
-	context.AfterFunc(ctx, withdraw)
+	context.AfterFunc(ctx, withdraw) // the request stands until the caller's context ends
 	return answers
 }
 
@@ -186,6 +186,9 @@ func (c *watchedContext) Done() <-chan struct{} {
 	c.once.Do(func() { close(c.consulted) })
 	return c.Context.Done()
 }
+
+// isShared reports to a call that holds a connection whether the application may hold others.
+func (p *pool) isShared() bool { return !p.strict && p.db.Stats().InUse > 1 }
 
 func isFull(stats sql.DBStats) bool {
 	return stats.MaxOpenConnections > 0 && stats.Idle == 0 && stats.InUse >= stats.MaxOpenConnections

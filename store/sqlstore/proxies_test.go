@@ -8,6 +8,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/firn/firn/internal/testing/testserver"
 	"github.com/firn/firn/store"
@@ -69,6 +70,21 @@ func TestBehindPgBouncer(t *testing.T) {
 	}
 	t.Run("pgx's defaults", func(t *testing.T) {
 		storetest.Run(t, func(t *testing.T) store.Store { return newStore(t, reopen(t, pooled(t), "")) })
+	})
+	t.Run("its own pool is full", func(t *testing.T) {
+		db := reopen(t, pooled(t), "")
+		st := newStore(t, db)
+		for range 2 {
+			if _, err := db.BeginTx(t.Context(), nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		eventually(t, "the error named the cure", func() bool {
+			ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+			defer cancel()
+			_, err := st.Get(ctx, "a")
+			return errors.Is(err, context.DeadlineExceeded) && strings.Contains(err.Error(), "a user of its own")
+		})
 	})
 	t.Run("a wrapped pgx", func(t *testing.T) {
 		database := pooled(t)

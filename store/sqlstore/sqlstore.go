@@ -2,7 +2,8 @@
 // MySQL, MariaDB or PostgreSQL database. It imports no driver: bring your own.
 //
 // Every write is a single statement outside any transaction, so a process that
-// is paused holds no row lock. Each call takes at most 5 seconds.
+// is paused holds no row lock. Each call takes at most 5 seconds. Nothing is
+// prepared on PostgreSQL, so the store works behind PgBouncer.
 //
 // If the table is dropped under a running process, the store reads as empty,
 // and creating a record creates the table again.
