@@ -2,6 +2,7 @@ package gormid_test
 
 import (
 	"context"
+	"database/sql"
 	"slices"
 	"testing"
 
@@ -51,6 +52,7 @@ func (s *spySource) AppendIDs(ctx context.Context, dst []firn.ID, n int) ([]firn
 type fixture struct {
 	*testing.T
 	kind   testserver.Kind
+	conn   *sql.DB
 	db     *gorm.DB
 	source *spySource
 }
@@ -60,24 +62,31 @@ func onEachDatabase(t *testing.T, models []any, test func(f fixture)) {
 	for _, kind := range testserver.SQLKinds() {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
-			conn := testserver.Shared(t, kind).Database(t).DB
-			dialector := mysql.New(mysql.Config{Conn: conn})
-			switch kind {
-			case testserver.SQLite:
-				dialector = sqliteDialector(conn)
-			case testserver.Postgres:
-				dialector = postgres.New(postgres.Config{Conn: conn})
-			}
-			f := fixture{T: t, kind: kind, source: new(spySource)}
-			var err error
-			f.db, err = gorm.Open(dialector, &gorm.Config{Logger: logger.Discard})
-			f.must(err)
-			f.must(f.db.Use(gormid.New(f.source)))
-			f.must(f.db.AutoMigrate(models...))
+			f := fixture{T: t, kind: kind, conn: testserver.Shared(t, kind).Database(t).DB, source: new(spySource)}
+			f.db = f.open(&gorm.Config{}, models...)
 			test(f)
 		})
 	}
 }
+
+// open returns a GORM with the plugin, and with tables for the models.
+func (f fixture) open(config *gorm.Config, models ...any) *gorm.DB {
+	dialector := mysql.New(mysql.Config{Conn: f.conn})
+	switch f.kind {
+	case testserver.SQLite:
+		dialector = sqliteDialector(f.conn)
+	case testserver.Postgres:
+		dialector = postgres.New(postgres.Config{Conn: f.conn})
+	}
+	config.Logger = logger.Discard
+	db, err := gorm.Open(dialector, config)
+	f.must(err)
+	f.must(db.Use(gormid.New(f.source)))
+	f.must(db.AutoMigrate(models...))
+	return db
+}
+
+func (f fixture) isMySQL() bool { return f.kind == testserver.MySQL || f.kind == testserver.MariaDB }
 
 func (f fixture) must(err error) {
 	f.Helper()

@@ -14,15 +14,21 @@
 // Of a composite key, the field named ID is filled; if there is none, every
 // firn.ID part is. The foreign key of a belongs-to association is never filled,
 // nor is a field that is omitted or tagged autoIncrement.
+//
+// An upsert that meets an existing row stores no new key, and GORM saves every
+// association with an upsert. The plugin then gives the struct the key of the
+// row that it met, before GORM links other rows to it. If that row cannot be
+// found, a create that would link to it fails; any other logs a warning and
+// empties the key that the plugin filled.
 package gormid
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
 	"github.com/firn/firn"
@@ -41,34 +47,85 @@ func (p plugin) Initialize(db *gorm.DB) error {
 	if p.source == nil {
 		return fmt.Errorf("%w: gormid.New needs a source of IDs, not nil", firn.ErrInvalid)
 	}
-	// First of all, so that GORM's own transaction is not open while the source waits.
-	return db.Callback().Create().Before("*").Register(pluginName, func(db *gorm.DB) {
-		if db.Error == nil && db.Statement.Schema != nil {
-			_ = db.AddError(p.fill(db.Statement)) // it returns what it was given
-		}
-	})
+	create := db.Callback().Create()
+	return errors.Join(
+		// First of all, so that GORM's own transaction is not open while the source waits.
+		create.Before("*").Register(pluginName, p.begin),
+		// After the hooks, which may add the ON CONFLICT clause.
+		create.Before("gorm:create").Register("firn:return_keys", step((*insert).askForKeys)),
+		create.After("gorm:create").Before("gorm:save_after_associations").Register("firn:stored_keys", step((*insert).adoptStoredKeys)),
+	)
 }
 
-func (p plugin) fill(stmt *gorm.Statement) error {
-	keys := keyFields(stmt)
-	if len(keys) == 0 {
-		return nil
+// An insert is what the callbacks of one INSERT share.
+type insert struct {
+	stmt *gorm.Statement
+	keys []*schema.Field
+	rows []*row
+
+	isAssociation bool // GORM saves these rows on behalf of another, and links them
+}
+
+// insertOf names a statement's insert in its settings, which GORM copies to other statements.
+type insertOf struct{ stmt *gorm.Statement }
+
+func (p plugin) begin(db *gorm.DB) {
+	stmt := db.Statement
+	stmt.Settings.Delete(insertOf{stmt}) // a statement can be run again
+	if db.Error != nil || stmt.Schema == nil {
+		return
 	}
-	selectKeys(stmt, keys)
-	blanks, err := appendBlanks(nil, stmt, keys, stmt.ReflectValue)
-	if err != nil || len(blanks) == 0 {
-		return err
+	in := &insert{stmt: stmt, keys: keyFields(stmt)}
+	if len(in.keys) == 0 {
+		return
 	}
-	ids, err := p.source.AppendIDs(stmt.Context, nil, len(blanks))
-	if err != nil {
-		return fmt.Errorf("take IDs for %s: %w", stmt.Table, err)
+	selectKeys(stmt, in.keys)
+	in.rows = appendRows(nil, stmt.Schema, stmt.ReflectValue)
+	_, in.isAssociation = stmt.Settings.Load("gorm:saved_association_map")
+	if db.AddError(in.fill(p.source)) == nil && len(in.rows) > 0 {
+		stmt.Settings.Store(insertOf{stmt}, in)
 	}
-	for i, set := range blanks {
-		if err := set(ids[i]); err != nil {
-			return err
+}
+
+// step makes a callback that continues what begin began.
+func step(do func(*insert) error) func(*gorm.DB) {
+	return func(db *gorm.DB) {
+		if in, ok := db.Statement.Settings.Load(insertOf{db.Statement}); ok && db.Error == nil {
+			_ = db.AddError(do(in.(*insert))) // it returns what it was given
 		}
 	}
-	returnStoredKeys(stmt, keys)
+}
+
+func (in *insert) fill(source firn.Source) error {
+	type blank struct {
+		row *row
+		key *schema.Field
+	}
+	var blanks []blank
+	for _, r := range in.rows {
+		for _, key := range in.keys {
+			if _, empty := r.get(in.stmt.Context, key); !empty {
+				continue
+			}
+			if !r.isWritable() {
+				return fmt.Errorf("cannot set %s.%s: %w", in.stmt.Schema.Name, key.Name, gorm.ErrInvalidValue)
+			}
+			blanks = append(blanks, blank{r, key})
+		}
+	}
+	if len(blanks) == 0 {
+		return nil
+	}
+	ids, err := source.AppendIDs(in.stmt.Context, nil, len(blanks))
+	if err != nil {
+		return fmt.Errorf("take IDs for %s: %w", in.stmt.Table, err)
+	}
+	for i, b := range blanks {
+		if err := b.row.set(in.stmt.Context, b.key, ids[i]); err != nil {
+			return err
+		}
+		b.row.filled = true
+	}
 	return nil
 }
 
@@ -91,10 +148,18 @@ func keyFields(stmt *gorm.Statement) []*schema.Field {
 	})
 }
 
+// isForeignKey reads Relations, not BelongsTo, since only that has the two sides of a join table.
 func isForeignKey(model *schema.Schema, field *schema.Field) bool {
-	return slices.ContainsFunc(model.Relationships.BelongsTo, func(rel *schema.Relationship) bool {
-		return slices.ContainsFunc(rel.References, func(ref *schema.Reference) bool { return ref.ForeignKey == field })
-	})
+	model.Relationships.Mux.RLock()
+	defer model.Relationships.Mux.RUnlock()
+	for _, relation := range model.Relationships.Relations {
+		for _, ref := range relation.References {
+			if relation.Type == schema.BelongsTo && ref.ForeignKey.DBName == field.DBName {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // selectKeys keeps db.Select("Name").Create working, as it does with auto-increment.
@@ -105,24 +170,4 @@ func selectKeys(stmt *gorm.Statement, keys []*schema.Field) {
 			stmt.Selects = append(slices.Clip(stmt.Selects), key.DBName)
 		}
 	}
-}
-
-// returnStoredKeys reads the keys back from an upsert, where a row that is
-// updated keeps its old ID and the new one is never stored.
-func returnStoredKeys(stmt *gorm.Statement, keys []*schema.Field) {
-	upsert, _ := stmt.Clauses["ON CONFLICT"].Expression.(clause.OnConflict)
-	_, hasReturning := stmt.Clauses["RETURNING"]
-	// GORM matches returned rows to structs by position, so every row must come back.
-	everyRow := (upsert.UpdateAll || len(upsert.DoUpdates) > 0) && !upsert.DoNothing && len(upsert.Where.Exprs) == 0
-	if !everyRow || hasReturning || !slices.Contains(stmt.BuildClauses, "RETURNING") || holdsMaps(stmt.ReflectValue.Type()) {
-		return
-	}
-	var returning clause.Returning
-	for _, f := range stmt.Schema.Fields {
-		// GORM asks for the fields with defaults only if there is no such clause yet.
-		if f.Readable && (slices.Contains(keys, f) || slices.Contains(stmt.Schema.FieldsWithDefaultDBValue, f)) {
-			returning.Columns = append(returning.Columns, clause.Column{Name: f.DBName})
-		}
-	}
-	stmt.AddClause(returning)
 }

@@ -116,7 +116,7 @@ func TestUpsertKeepsTheStoredID(t *testing.T) {
 		f.must(f.db.Clauses(byName).Create(&items).Error)
 		f.wantStored("items", "new", items[0].ID)
 		f.wantStored("items", "old", 7)
-		if hasReturning := f.kind != testserver.MySQL; hasReturning && items[1].ID != 7 {
+		if items[1].ID != 7 {
 			f.Errorf("the updated row's struct holds %d, want 7", items[1].ID)
 		}
 	})

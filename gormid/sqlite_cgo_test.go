@@ -21,6 +21,8 @@ type smallSQLite struct {
 	db *sql.DB
 }
 
+func (smallSQLite) Name() string { return "sqlite" }
+
 func (d smallSQLite) Initialize(db *gorm.DB) error {
 	db.ConnPool = d.db
 	return d.DummyDialector.Initialize(db)
