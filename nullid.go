@@ -2,7 +2,8 @@ package firn
 
 import "database/sql/driver"
 
-// A NullID is an ID that may be NULL in SQL and null in JSON.
+// A NullID is an ID that may be NULL in SQL, null in JSON and GraphQL, and
+// empty in XML and YAML. Binary formats, such as gob, store its two fields.
 type NullID struct {
 	ID    ID
 	Valid bool // false stands for NULL
@@ -18,13 +19,7 @@ func (n NullID) Value() (driver.Value, error) {
 
 // Scan reads NULL or what [ID.Scan] reads.
 func (n *NullID) Scan(src any) error {
-	*n = NullID{}
-	if src == nil {
-		return nil
-	}
-	err := n.ID.Scan(src)
-	n.Valid = err == nil
-	return err
+	return n.read(src == nil, func(id *ID) error { return id.Scan(src) })
 }
 
 // MarshalJSON returns null or the ID as a JSON string.
@@ -37,11 +32,16 @@ func (n NullID) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads null or what [ID.UnmarshalJSON] reads.
 func (n *NullID) UnmarshalJSON(data []byte) error {
+	return n.read(string(data) == "null", func(id *ID) error { return id.UnmarshalJSON(data) })
+}
+
+// read leaves n valid only if the input is not null and readID accepts it.
+func (n *NullID) read(isNull bool, readID func(*ID) error) error {
 	*n = NullID{}
-	if string(data) == "null" {
+	if isNull {
 		return nil
 	}
-	err := n.ID.UnmarshalJSON(data)
+	err := readID(&n.ID)
 	n.Valid = err == nil
 	return err
 }
