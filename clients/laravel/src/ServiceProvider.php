@@ -29,6 +29,7 @@ class ServiceProvider extends BaseServiceProvider
             static fn (Container $app): Client => new Client(new Settings($app->make('config')->get('snowflake', [])))
         );
         $this->app->alias('snowflake', Client::class);
+        $this->app->bindIf(Blueprint::class, SnowflakeBlueprint::class);
     }
 
     /**
@@ -50,7 +51,9 @@ class ServiceProvider extends BaseServiceProvider
         Blueprint::macro(
             'foreignSnowflakeFor',
             fn (Model|string $model, ?string $column = null): ForeignIdColumnDefinition
-                => $this->foreignId($column ?: (is_string($model) ? new $model() : $model)->getForeignKey())
+                => $this->addColumnDefinition(
+                    new ForeignSnowflakeColumn($this, is_string($model) ? new $model() : $model, $column)
+                )
         );
     }
 }

@@ -16,19 +16,6 @@ use Snowflake\UnavailableException;
 
 final class ApplicationTest extends TestCase
 {
-    public static function databases(): array
-    {
-        return ['sqlite' => ['sqlite'], 'mysql' => ['mysql']];
-    }
-
-    private function migrate(string $database = 'sqlite'): void
-    {
-        config(['database.default' => $database]);
-        $this->artisan('migrate')->assertExitCode(0)->run();
-        DB::beginTransaction();
-        $this->beforeApplicationDestroyed(fn () => DB::rollBack());
-    }
-
     public function testPublishedConfigIsUsed(): void
     {
         $published = config_path('snowflake.php');
@@ -56,6 +43,19 @@ final class ApplicationTest extends TestCase
         $this->assertCount(3, preg_grep('/^bigint(\(20\))? unsigned$/', array_column($columns, 'Type')));
         $this->assertSame(['PRI', 'MUL', 'MUL'], array_column($columns, 'Key'));
         $this->assertSame(['', '', ''], array_column($columns, 'Extra'));
+    }
+
+    public function testForeignKeysFollowTheirModels(): void
+    {
+        $this->migrate('mysql');
+        $types = array_column(DB::select('SHOW COLUMNS FROM notes'), 'Type', 'Field');
+        $this->assertSame([$types['id'], $types['id']], [$types['post_id'], $types['topic_id']]);
+        $targets = DB::select(
+            "SELECT CONCAT(column_name, ' ', referenced_table_name, '.', referenced_column_name) AS target
+            FROM information_schema.key_column_usage
+            WHERE table_schema = DATABASE() AND table_name = 'notes' AND referenced_table_name IS NOT NULL ORDER BY 1"
+        );
+        $this->assertSame(['post_id posts.id', 'topic_id tags.code'], array_column($targets, 'target'));
     }
 
     /** @dataProvider databases */

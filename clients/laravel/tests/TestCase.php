@@ -6,6 +6,7 @@ namespace Snowflake\Tests;
 
 use Illuminate\Contracts\Console\Kernel;
 use Illuminate\Foundation\Testing\TestCase as LaravelTestCase;
+use Illuminate\Support\Facades\DB;
 use Throwable;
 
 abstract class TestCase extends LaravelTestCase
@@ -15,6 +16,20 @@ abstract class TestCase extends LaravelTestCase
         $app = require getenv('FIRNTEST_APP') . '/bootstrap/app.php';
         $app->make(Kernel::class)->bootstrap();
         return $app;
+    }
+
+    /** @return array<string, array{string}> */
+    public static function databases(): array
+    {
+        return ['sqlite' => ['sqlite'], 'mysql' => ['mysql']];
+    }
+
+    protected function migrate(string $database = 'sqlite'): void
+    {
+        config(['database.default' => $database]);
+        $this->artisan('migrate')->assertExitCode(0)->run();
+        DB::beginTransaction();
+        $this->beforeApplicationDestroyed(fn () => DB::rollBack());
     }
 
     protected function assertIds(int $count, array $ids): void

@@ -52,8 +52,9 @@ func TestLaravel(t *testing.T) {
 		"FIRNTEST_FAKE="+misbehavingServer(t, first.URL),
 		"FIRNTEST_DEAD=http://"+testserver.FreeAddr(),
 		"FIRNTEST_MYSQL="+testserver.Shared(t, testserver.MariaDB).URL(t))
-	r := m.Finish(m.Program(phpunit, "--configuration", filepath.Join(pkg, "phpunit.xml")))
-	if r.Code != 0 || !strings.Contains(r.Stdout, "\nOK (") {
+	r := m.Finish(m.Program(phpunit, "--verbose", "--configuration", filepath.Join(pkg, "phpunit.xml")))
+	// The tests of methods that this Laravel lacks are skipped, and PHPUnit then says "OK, but".
+	if r.Code != 0 || !strings.Contains(r.Stdout, "\nOK") {
 		t.Fatalf("phpunit ended with exit code %d\n%s%s", r.Code, r.Stdout, r.Stderr)
 	}
 	t.Log(r.Stdout)
