@@ -26,7 +26,7 @@ func TestKindsOfKey(t *testing.T) {
 		}
 		switch f.Kind {
 		case testserver.Postgres:
-			cases = append(cases, keyCase{"a UUID PRIMARY KEY", "a", "gen_random_uuid()"},
+			cases = append(cases, keyCase{"a UUID PRIMARY KEY", "a", "md5(n::text)::uuid"},
 				keyCase{"a BYTEA PRIMARY KEY", "a", "sha256(n::text::bytea)"},
 				keyCase{"a TIMESTAMPTZ, b CHAR(9), PRIMARY KEY (a, b)", "a, b", "now() + n / 2 * interval '1 microsecond', n"},
 				keyCase{"x INT UNIQUE, a INT NOT NULL UNIQUE", "a", "n"})

@@ -43,6 +43,8 @@ func TestObstaclesLeaveNoSteps(t *testing.T) {
 			cases[plain+"; ALTER TABLE t# ADD twice INT GENERATED ALWAYS AS (id * 2) STORED"] = "column twice"
 			cases[plain+"; CREATE VIEW v# AS TABLE t#; CREATE FUNCTION f#(v#) RETURNS int LANGUAGE sql AS 'SELECT 1'"] = "under the function"
 			cases["CREATE DOMAIN d# AS INT; CREATE TABLE t# (id d# PRIMARY KEY, sid BIGINT)"] = "has the type"
+		case testserver.SQLite:
+			cases[plain+"; CREATE TABLE c# (t REAL REFERENCES t#)"] = "would round"
 		case testserver.MariaDB:
 			cases[plain+" WITH SYSTEM VERSIONING"] = "system-versioned"
 			fallthrough

@@ -20,8 +20,11 @@ type mysqlTrigger struct {
 	body                     string // empty if this account may not read it
 }
 
-// mysqlTriggerBody finds the body in a CREATE TRIGGER. The catalogue's own copy has lost its escapes.
-var mysqlTriggerBody = regexp.MustCompile("(?is)^(?:`[^`]*`|\"[^\"]*\"|[^`\"])*?\\bFOR\\s+EACH\\s+ROW\\s*(?:(?:FOLLOWS|PRECEDES)\\s+" + anyName + "+\\s*)?(.*)")
+const skipNames = "(?:`[^`]*`|\"[^\"]*\"|[^`\"])*?"
+
+// mysqlTriggerParts finds the event and the body in a CREATE TRIGGER. The catalogue's own copy has lost its escapes.
+var mysqlTriggerParts = regexp.MustCompile(`(?is)^` + skipNames + `\b((?:BEFORE|AFTER)\s` + skipNames + `)\s*\bON\b` + skipNames +
+	`\bFOR\s+EACH\s+ROW\s*(?:(?:FOLLOWS|PRECEDES)\s+` + anyName + `+\s*)?(.*)`)
 
 // updateTriggers returns them in the order in which they fire.
 //
@@ -30,14 +33,15 @@ var mysqlTriggerBody = regexp.MustCompile("(?is)^(?:`[^`]*`|\"[^\"]*\"|[^`\"])*?
 func (m *mysql) updateTriggers(ctx context.Context, table relation) (triggers []trigger, _ error) {
 	var all []mysqlTrigger
 	each := mysqlTrigger{table: table}
-	err := m.each(ctx, `SELECT trigger_name, CONCAT(action_timing, ' UPDATE'), COALESCE(definer, ''), sql_mode, character_set_client, collation_connection
-		FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ? AND event_manipulation = 'UPDATE' ORDER BY 2, action_order`,
-		[]any{table.schema, table.name}, []any{&each.name, &each.event, &each.definer, &each.mode, &each.charset, &each.collation},
+	err := m.each(ctx, `SELECT trigger_name, COALESCE(definer, ''), sql_mode, character_set_client, collation_connection
+		FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ? AND event_manipulation LIKE '%UPDATE%'
+		ORDER BY action_timing, action_order`,
+		[]any{table.schema, table.name}, []any{&each.name, &each.definer, &each.mode, &each.charset, &each.collation},
 		func() { all = append(all, each) })
 	for _, t := range all {
 		if shown, err := m.show(ctx, "TRIGGER", relation{table.schema, t.name}, 2); err == nil {
-			if match := mysqlTriggerBody.FindStringSubmatch(shown); match != nil {
-				t.body = match[1]
+			if match := mysqlTriggerParts.FindStringSubmatch(shown); match != nil {
+				t.event, t.body = match[1], match[2]
 			}
 		}
 		standIn := t

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// Giving up before deadlock_timeout makes us, not the application, lose a deadlock.
+const postgresLockTimeout = "250ms"
+
 type postgres struct{ session }
 
 func (postgres) quoteMark() string { return `"` }
@@ -23,9 +26,8 @@ func (p postgres) checkServer(ctx context.Context) ([]string, error) {
 }
 
 func (p postgres) describe(ctx context.Context, schema, name string) (*table, error) {
-	// Giving up before deadlock_timeout makes us, not the application, lose a deadlock.
 	// Row security would hide rows from the final check; switched off, it is an error instead.
-	if err := p.exec(ctx, `SELECT set_config('lock_timeout', '250ms', false), set_config('row_security', 'off', false),
+	if err := p.exec(ctx, `SELECT set_config('lock_timeout', '`+postgresLockTimeout+`', false), set_config('row_security', 'off', false),
 		set_config('default_transaction_isolation', 'read committed', false), set_config('jit', 'off', false)`); err != nil {
 		return nil, err
 	}

@@ -65,10 +65,14 @@ func (p postgres) planMove(ctx context.Context, m *Move) error {
 	routinesErr := p.each(ctx, `SELECT pg_describe_object(p.tableoid, p.oid, 0), prosrc FROM pg_proc p JOIN pg_language l ON l.oid = prolang
 		WHERE lanname NOT IN ('c', 'internal') AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace) ORDER BY 1`,
 		nil, []any{&what, &definition}, func() { m.foundCode(what, definition) })
+	publicationsErr := p.each(ctx, postgresFamily+`SELECT DISTINCT pubname FROM pg_publication_tables
+		JOIN family ON rel::regclass::text = format('%I.%I', schemaname, tablename) ORDER BY 1`, []any{tables}, []any{&what}, func() {
+		m.manual("Publication %s has a table that changes. Its subscribers need the wider columns first, and any new table that it takes in.", what)
+	})
 	widen, widenErr := p.widen(ctx, m)
 	newKeys, newKeysErr := p.newKeys(ctx, m)
 	indexes, indexesErr := p.restorePartitionIndexes(ctx, tables)
-	if err := errors.Join(dependentsErr, routinesErr, widenErr, newKeysErr, indexesErr); err != nil {
+	if err := errors.Join(dependentsErr, routinesErr, publicationsErr, widenErr, newKeysErr, indexesErr); err != nil {
 		return err
 	}
 	var triggers []trigger

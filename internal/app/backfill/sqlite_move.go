@@ -2,6 +2,7 @@ package backfill
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,7 +18,7 @@ func (s *sqlite) updateTriggers(ctx context.Context, table relation) (triggers [
 	err := s.each(ctx, "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE ORDER BY rowid",
 		[]any{table.name}, []any{&name, &definition}, func() {
 			t := trigger{name: name, table: table.name, off: "DROP TRIGGER " + quote(`"`, name), on: definition}
-			if match := sqliteTrigger.FindStringSubmatch(commentsAndStrings.ReplaceAllString(definition, " ")); match != nil {
+			if match := sqliteTrigger.FindStringSubmatch(withoutProse(definition)); match != nil {
 				if !strings.EqualFold(match[1], "UPDATE") {
 					return
 				}
@@ -73,8 +74,8 @@ func (s *sqlite) planMove(ctx context.Context, m *Move) error {
 	var triggers []trigger
 	var updates []string
 	for _, table := range m.tables() {
-		more, err := s.updateTriggers(ctx, table)
-		if err != nil {
+		more, triggersErr := s.updateTriggers(ctx, table)
+		if err := errors.Join(triggersErr, s.refuseFloats(ctx, m, table)); err != nil {
 			return err
 		}
 		// A rollback takes the table of old keys with it, so a client that goes on after an error changes no key.
@@ -95,4 +96,15 @@ func (s *sqlite) planMove(ctx context.Context, m *Move) error {
 	}
 	m.step("Done.", "COMMIT", "PRAGMA foreign_keys = ON")
 	return nil
+}
+
+func (s *sqlite) refuseFloats(ctx context.Context, m *Move, table relation) error {
+	floats, err := s.texts(ctx, `SELECT name FROM pragma_table_info(?)
+		WHERE type NOT LIKE '%INT%' AND (type LIKE '%REAL%' OR type LIKE '%FLOA%' OR type LIKE '%DOUB%')`, table.name)
+	for _, name := range floats {
+		if at := (place{table, name}); m.moves(at) {
+			m.blocked("%s is a floating-point column, which would round IDs. Make it an INTEGER.", at)
+		}
+	}
+	return err
 }

@@ -18,6 +18,7 @@ const (
 type trigger struct {
 	name, table string
 	columns     []string // it fires only for these; empty means for all
+	onlyOnMove  bool     // fires only when a row moves to another partition
 	code        string   // empty if it cannot be read
 
 	off, on string // the statements that stop it and bring it back as it was
@@ -32,16 +33,30 @@ const (
 )
 
 var (
-	commentsAndStrings = regexp.MustCompile(`(?s)'[^']*'|--[^\n]*|/\*.*?\*/|(?m:^\s*#[^\n]*)`)
-	changesARow        = regexp.MustCompile(`(?is)` + beforeAssignment + "[:`\"]?new\\b[`\"]?" + `(?:\s*\.\s*` + anyName + `)*\s*:?=` +
-		`|\binto\s+(?:strict\s+)?(?:\w+\s*,\s*)*new\b|\bupdate\s[^;]*\bset\b|\bexecute\s|\bcall\s|\breturn\s+[\w."]+\s*\(`)
+	quotedOrComment = regexp.MustCompile("(?s)\"[^\"]*\"|`[^`]*`|'[^']*'" + `|--[^\n]*|/\*.*?\*/|(?m:^\s*#[^\n]*)`)
+	returnsItsRow   = regexp.MustCompile(`(?i)\breturn\s+(?:new|old|null|coalesce\s*\(\s*(?:new|old)\s*,\s*(?:new|old)\s*\))\s*;`)
+	changesARow     = regexp.MustCompile(`(?is)` + beforeAssignment + "[:`\"]?new\\b[`\"]?" + `(?:\s*\.\s*` + anyName + `|\[[^\]]*\])*\s*:?=` +
+		`|\binto\s+(?:strict\s+)?(?:\w+\s*,\s*)*new\b|\bupdate\s[^;]*\bset\b|\b(?:execute|call|return)\s`)
 )
+
+// withoutProse blanks the comments and strings in code.
+func withoutProse(code string) string {
+	if strings.Contains(code, `\'`) { // where a string ends then depends on settings
+		return code
+	}
+	return quotedOrComment.ReplaceAllStringFunc(code, func(text string) string {
+		if text[0] == '"' || text[0] == '`' {
+			return text
+		}
+		return " "
+	})
+}
 
 // mayChangeRows judges by the trigger's code, and takes a doubt for a yes. Setting the ID column does not count.
 func (t trigger) mayChangeRows(idColumn string) bool {
 	id := "[\"`\\[]?" + regexp.QuoteMeta(idColumn) + "[\"`\\]]?"
 	setsOnlyID := regexp.MustCompile(`(?i)\bnew\.` + id + `\s*:?=|\bset\s+` + id + `\s*=[^,;]*;`)
-	code := commentsAndStrings.ReplaceAllString(t.code, " ")
+	code := returnsItsRow.ReplaceAllString(withoutProse(t.code), ";")
 	return t.code == "" || changesARow.MatchString(setsOnlyID.ReplaceAllString(code, " ;"))
 }
 
@@ -52,13 +67,22 @@ func (j *Job) findTriggers(ctx context.Context) error {
 		return fmt.Errorf("read the triggers of %s: %w", j.name, err)
 	}
 	isTarget := func(name string) bool { return strings.EqualFold(name, j.target.name) }
-	j.triggers = slices.DeleteFunc(all, func(t trigger) bool { return len(t.columns) > 0 && !slices.ContainsFunc(t.columns, isTarget) })
+	j.triggers = slices.DeleteFunc(all, func(t trigger) bool {
+		return t.onlyOnMove || len(t.columns) > 0 && !slices.ContainsFunc(t.columns, isTarget)
+	})
 	effect := "runs for the rows that are filled, as for any UPDATE"
 	if j.Triggers == SkipTriggers {
 		effect = "is skipped for the rows that are filled"
 	}
 	for _, name := range j.nameTriggers(func(trigger) bool { return true }) {
 		j.Notice(fmt.Sprintf("Trigger %s %s.", name, effect))
+	}
+	if p, ok := j.dialect.(postgres); ok && j.Triggers == SkipTriggers && len(j.triggers) > 0 {
+		if p.silenceTriggers(ctx, j.name) {
+			j.triggers = nil
+		} else {
+			j.Notice("Writers will wait for each batch, since its triggers can be switched off here only under a lock.")
+		}
 	}
 	return nil
 }
@@ -99,11 +123,11 @@ func (j *Job) CheckTriggers() error {
 
 // skipTriggers returns the statements around a batch's UPDATE. Being in its transaction, they show to no other session.
 func (j *Job) skipTriggers() (off, on []string) {
-	if j.Triggers != SkipTriggers {
+	if j.Triggers != SkipTriggers || len(j.triggers) == 0 {
 		return nil, nil
 	}
-	if off, on = switches(j.triggers); j.Kind == "postgres" { // which alters no table that has checks pending
-		off = append(off, "SET CONSTRAINTS ALL IMMEDIATE")
+	if off, on = switches(j.triggers); j.Kind == "postgres" {
+		off = aroundPostgresSwitches(off)
 	}
 	return off, on
 }

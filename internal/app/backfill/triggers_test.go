@@ -10,10 +10,14 @@ import (
 
 func TestWhichTriggersMayChangeRows(t *testing.T) {
 	for code, want := range map[string]bool{
-		"":                             true,
-		"SET NEW.updated_at = NOW()":   true,
-		"SET @a = 1, `new`.`v` = 2":    true,
-		"SET NEW.sid = 1, NEW.v = 2":   true,
+		"":                           true,
+		"SET NEW.updated_at = NOW()": true,
+		"SET @a = 1, `new`.`v` = 2":  true,
+		"SET NEW.sid = 1, NEW.v = 2": true,
+		"BEGIN copy := NEW; copy.v := 1; RETURN copy; END":                  true,
+		"BEGIN NEW.meta['at'] := 1; RETURN NEW; END":                        true,
+		"BEGIN PERFORM NEW.\"user's\"; NEW.v := 'x'; RETURN NEW; END":       true,
+		"BEGIN PERFORM pg_notify('t', 'x'); RETURN COALESCE(NEW, OLD); END": false,
 		"SET :NEW.v := 1":              true,
 		"CALL touch(NEW.updated_at)":   true,
 		"BEGIN RETURN stamp(NEW); END": true,
@@ -41,7 +45,8 @@ func (f *fixture) createStamped() {
 			"INSERT INTO t SELECT n, 1709294400 FROM generate_series(1, 100) n",
 			"CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.made = 0; RETURN NEW; END'",
 			"CREATE TRIGGER stamp BEFORE UPDATE ON late FOR EACH ROW EXECUTE FUNCTION stamp()",
-			"CREATE TRIGGER unfired BEFORE UPDATE OF made ON t FOR EACH ROW EXECUTE FUNCTION stamp()",
+			"CREATE TRIGGER unfired AFTER UPDATE OF made ON t FOR EACH ROW EXECUTE FUNCTION stamp()",
+			"CREATE TRIGGER unfired_by_updates AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION stamp()",
 			"CREATE CONSTRAINT TRIGGER deferred AFTER UPDATE ON t INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION stamp()")
 	case testserver.SQLite:
 		f.create(100, "0")
@@ -88,7 +93,7 @@ func TestATriggerThatStampsRows(t *testing.T) {
 	})
 }
 
-func TestAnAccountThatMayOnlyUpdate(t *testing.T) {
+func TestTriggersUnderAnOrdinaryAccount(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, f *fixture) {
 		if f.Kind == testserver.SQLite {
 			t.Skip("SQLite has no accounts")
@@ -104,6 +109,13 @@ func TestAnAccountThatMayOnlyUpdate(t *testing.T) {
 		} else {
 			f.opts.Triggers = SkipTriggers
 			f.mustFail("only the owner")
+			f.Exec("ALTER TABLE t OWNER TO "+user, "ALTER TABLE early OWNER TO "+user, "ALTER TABLE late OWNER TO "+user)
+			f.opts.Progress = func(int64) { f.Exec("UPDATE t SET sid = sid WHERE id = 60") }
+			f.mustRun()
+			wantText(t, fmt.Sprint(f.notices), "Writers will wait")
+			if stamped := f.Ints("SELECT id FROM t WHERE made = 0"); fmt.Sprint(stamped) != "[60]" {
+				t.Errorf("rows %v were stamped", stamped)
+			}
 		}
 	})
 }

@@ -142,7 +142,7 @@ func TestSchemaSwapLosesNothing(t *testing.T) {
 		r := s.Run(append(args, "--dry-run")...)
 		requireContains(t, r.Stderr, "orders (user_id)", "ON DELETE CASCADE", "avatars (profile)", "buyers", "stamp", "imports (user_id) has no foreign key", "an old key written")
 		requireContains(t, r.Stderr, map[testserver.Kind][]string{
-			testserver.Postgres: {"index public.one_open", "orders_user_id_check", "partitions of public.visits", "late_stamp", "policy own", "named buyers", "name_of"},
+			testserver.Postgres: {"index public.one_open", "orders_user_id_check", "partitions of public.visits", "late_stamp", "policy own", "Publication feed", "named buyers", "name_of"},
 			testserver.MySQL:    {"`once`", "`positive`", "`expression`", "partitions of " + db.Name + ".notes", "name_of"},
 			testserver.MariaDB:  {"`once`", "`positive`", "partitions of " + db.Name + ".notes", "name_of"},
 			testserver.SQLite:   {"index expression", "virtual table search keeps the old keys"},

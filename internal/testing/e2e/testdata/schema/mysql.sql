@@ -15,7 +15,7 @@ CREATE TABLE `a ``b``;
 -- c` (owner VARCHAR(20), tenant INT DEFAULT 7, `user's
 id` INT UNSIGNED, CONSTRAINT `odd; key` FOREIGN KEY (tenant, `user's
 id`) REFERENCES users (tenant, id) ON UPDATE CASCADE);
-CREATE TABLE profiles (owner VARCHAR(20), user_id INT UNSIGNED PRIMARY KEY, FOREIGN KEY (user_id) REFERENCES users (id));
+CREATE TABLE profiles (owner VARCHAR(20), user_id INT UNSIGNED PRIMARY KEY, FOREIGN KEY (USER_ID) REFERENCES users (ID));
 CREATE TABLE avatars (owner VARCHAR(20), profile INT UNSIGNED, bucket INT AS (profile % 4) VIRTUAL, INDEX (bucket),
   updated_at TIMESTAMP NOT NULL DEFAULT '2021-01-01 00:00:00' ON UPDATE CURRENT_TIMESTAMP,
   CONSTRAINT positive CHECK (profile > 0), FOREIGN KEY (profile) REFERENCES profiles (user_id) ON DELETE NO ACTION);

@@ -65,6 +65,10 @@ INSERT INTO avatars TABLE profiles;
 INSERT INTO notes TABLE profiles;
 INSERT INTO shards TABLE profiles;
 INSERT INTO visits SELECT name, id, id FROM users;
+-- A row that moves to another partition is inserted there.
+CREATE FUNCTION disown() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.owner = NULL; RETURN NEW; END $$;
+CREATE TRIGGER disown BEFORE INSERT ON shards_0 FOR EACH ROW EXECUTE FUNCTION disown();
+CREATE PUBLICATION feed FOR TABLE profiles;
 
 CREATE VIEW buyers WITH (security_barrier) AS SELECT u.id, u.name, o.owner FROM users u JOIN orders o ON o.user_id = u.id;
 COMMENT ON VIEW buyers IS 'joins';
