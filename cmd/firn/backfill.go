@@ -59,8 +59,8 @@ IDs that key. Most tables can keep their old keys instead: see --steps widen.`,
 	flags.BoolVar(&r.clamp, "clamp-times", false, "use the epoch for older times, and the present for missing, unreadable and future ones")
 	flags.Var(&r.batch, "batch", "most rows in one transaction")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "check and report, but write nothing")
-	flags.StringVar(&r.triggers, "triggers", "", "`fire` the table's UPDATE triggers, or skip them; needed if they may change other columns")
-	flags.StringVar(&r.steps, "steps", "", "only print SQL: `widen` keeps the old keys and needs no --column; swap makes the column's IDs the key")
+	flags.StringVar(&r.triggers, "triggers", "", "`ACTION` on the table's UPDATE triggers, fire or skip; needed if they may change other columns")
+	flags.StringVar(&r.steps, "steps", "", "only print the SQL of a `ROUTE`: widen keeps the old keys and needs no --column; swap makes the column's IDs the key")
 	flags.StringArrayVar(&r.references, "reference", nil, "a `TABLE.COLUMN` that holds the key without a foreign key, for the steps; repeatable")
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags)
 	return cmd

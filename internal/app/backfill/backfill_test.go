@@ -36,7 +36,7 @@ func TestKindsOfKey(t *testing.T) {
 				keyCase{"a INT", "a", "n"},
 				keyCase{"x TEXT PRIMARY KEY, a INT", "a", "n"})
 		default:
-			cases = append(cases, keyCase{"a BINARY(16) PRIMARY KEY", "a", "UNHEX(MD5(n))"},
+			cases = append(cases, keyCase{"a BINARY(16) PRIMARY KEY", "a", "UNHEX(LEFT(SHA2(n, 256), 32))"},
 				keyCase{"a BIGINT UNSIGNED PRIMARY KEY", "a", "9223372036854775708 + CAST(n AS UNSIGNED)"},
 				keyCase{"a VARCHAR(9) CHARACTER SET latin1 PRIMARY KEY", "a", "CONCAT(ELT(n % 3 + 1, 'é', 'F', 'g'), n)"},
 				keyCase{"a ENUM('z', 'a'), b TIMESTAMP(6), PRIMARY KEY (a, b)", "a, b", "n % 2 + 1, NOW() + INTERVAL n MICROSECOND"},

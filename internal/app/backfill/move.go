@@ -105,6 +105,13 @@ func (m *Move) read(ctx context.Context, d dialect, references []string) error {
 		}
 		m.include(p)
 	}
+	earlier, err := d.describe(ctx, m.key.schema, m.ownName(oldKeysSuffix))
+	if err != nil {
+		return err
+	}
+	if earlier != nil && m.swaps() {
+		m.blocked("%s exists, so a swap has been run or begun. If that table is empty, drop it; otherwise keep it, and finish that swap's own script.", earlier.relation)
+	}
 	all, err := d.foreignKeys(ctx)
 	if err != nil {
 		return err

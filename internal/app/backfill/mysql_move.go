@@ -227,5 +227,5 @@ func (m *mysql) newKeys(ctx context.Context, move *Move) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("USE %s;\nDROP TRIGGER IF EXISTS %s;\nCREATE TRIGGER %[2]s BEFORE INSERT ON %s FOR EACH ROW\n  SET NEW.%s = COALESCE(NULLIF(NEW.%[4]s, 0), GENERATE_SNOWFLAKE_ID())",
-		move.quote(move.key.schema), move.quote(move.ownName("_firn_key")), move.quote(move.key.name), move.quote(move.key.column)), err
+		move.quote(move.key.schema), move.quote(move.ownName(newKeySuffix)), move.quote(move.key.name), move.quote(move.key.column)), err
 }

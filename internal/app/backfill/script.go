@@ -9,6 +9,11 @@ import (
 // maxNameBytes is the longest name that every database keeps whole.
 const maxNameBytes = 63
 
+const (
+	oldKeysSuffix = "_old_keys" // of the table that keeps the former keys
+	newKeySuffix  = "_firn_key" // of the trigger that sees to new rows' keys
+)
+
 // Script returns the SQL that makes the move. If none is possible, it returns what stands in the way.
 func (m *Move) Script() (text string, possible bool) {
 	if len(m.obstacles) > 0 {
@@ -81,13 +86,13 @@ func (m *Move) ownName(suffix string) string {
 }
 
 func (m *Move) oldKeysTable() string {
-	return m.quoteTable(relation{m.key.schema, m.ownName("_old_keys")})
+	return m.quoteTable(relation{m.key.schema, m.ownName(oldKeysSuffix)})
 }
 
 // keepOldKeys comes before any change. It also stops a second swap, and one whose IDs are not all there.
 func (m *Move) keepOldKeys(insert string) {
 	if m.swaps() {
-		m.step("The former keys stay in this table. If a row has no ID yet, drop the table and run the backfill again.",
+		m.step("The former keys stay in this table. If the INSERT finds a row with no ID, run the backfill again.",
 			fmt.Sprintf("CREATE TABLE %s (old_key BIGINT NOT NULL PRIMARY KEY, new_key BIGINT NOT NULL UNIQUE)", m.oldKeysTable()),
 			fmt.Sprintf("%s INTO %s SELECT %s, NULLIF(%s, 0) FROM %s", insert, m.oldKeysTable(), m.quote(m.key.column), m.quote(m.filled), m.quoteTable(m.key.relation)))
 	}

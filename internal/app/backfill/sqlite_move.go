@@ -57,7 +57,7 @@ func (s *sqlite) planMove(ctx context.Context, m *Move) error {
 		onMoved := slices.ContainsFunc(m.tables(), func(t relation) bool { return strings.EqualFold(t.name, table) })
 		switch {
 		case onMoved && kind == "table":
-			m.found("table "+name+", with its constraints and defaults", definition)
+			m.found("definition of table "+name, definition)
 		case onMoved:
 			m.found(kind+" "+name+" on "+table, definition)
 		case !m.isNamedIn(definition):
@@ -86,7 +86,7 @@ func (s *sqlite) planMove(ctx context.Context, m *Move) error {
 	m.step("One transaction: if a statement fails, nothing has changed. Run it with sqlite3 -bail.", "PRAGMA foreign_keys = OFF", "BEGIN IMMEDIATE")
 	m.step("Given no key, SQLite would invent the next integer, which may be another row's future ID.",
 		fmt.Sprintf("CREATE TRIGGER IF NOT EXISTS %s BEFORE INSERT ON %s WHEN COALESCE(NEW.%s, -1) = -1\nBEGIN SELECT RAISE(ABORT, 'the key needs a snowflake ID'); END",
-			m.quote(m.ownName("_firn_key")), m.quote(m.key.name), m.quote(m.key.column)))
+			m.quote(m.ownName(newKeySuffix)), m.quote(m.key.name), m.quote(m.key.column)))
 	m.keepOldKeys("INSERT OR ROLLBACK")
 	if m.swaps() {
 		off, on := switches(triggers)
@@ -100,7 +100,7 @@ func (s *sqlite) planMove(ctx context.Context, m *Move) error {
 
 func (s *sqlite) refuseFloats(ctx context.Context, m *Move, table relation) error {
 	floats, err := s.texts(ctx, `SELECT name FROM pragma_table_info(?)
-		WHERE type NOT LIKE '%INT%' AND (type LIKE '%REAL%' OR type LIKE '%FLOA%' OR type LIKE '%DOUB%')`, table.name)
+		WHERE type NOT LIKE '%INT%' AND (type LIKE '%REAL%' OR type LIKE '%FLOA%' OR type LIKE '%DOUBLE%')`, table.name)
 	for _, name := range floats {
 		if at := (place{table, name}); m.moves(at) {
 			m.blocked("%s is a floating-point column, which would round IDs. Make it an INTEGER.", at)

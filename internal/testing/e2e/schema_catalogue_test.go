@@ -161,6 +161,9 @@ func TestSchemaSwapLosesNothing(t *testing.T) {
 		if db.Load(printed) == nil {
 			t.Error("the swap ran twice")
 		}
+		if r := s.Run(append(args, "--steps", "swap")...); r.Code != 1 || r.Stdout != "" || !strings.Contains(r.Stderr, "a swap has been run") {
+			t.Error(r)
+		}
 		if got := db.Int("SELECT COUNT(*) FROM users JOIN users_old_keys ON new_key = id WHERE id = sid"); got != 20 {
 			t.Errorf("%d users have their new ID and a former key", got)
 		}
