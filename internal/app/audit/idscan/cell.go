@@ -2,10 +2,11 @@ package idscan
 
 import (
 	"bytes"
-	"math"
 	"regexp"
+	"strconv"
 	"unicode"
 
+	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/inspect/idtext"
 )
 
@@ -27,15 +28,16 @@ func trimCell(cell []byte) []byte {
 
 // parseDigits reads what nearly every cell is, many times faster than [idtext.Read].
 func parseDigits(cell []byte) (uint64, bool) {
-	var id uint64
-	for i, c := range cell {
-		digit := uint64(c - '0')
-		if digit > 9 || i >= 19 && id > (math.MaxUint64-digit)/10 {
-			return 0, false
-		}
-		id = id*10 + digit
+	if len(cell) == 0 || len(cell) > 20 || !isDigit(cell[len(cell)-1]) {
+		return 0, false
 	}
-	return id, len(cell) > 0
+	if len(cell) == 20 || len(cell) == 19 && cell[0] == '9' { // it may be too large for a firn.ID
+		id, err := strconv.ParseUint(string(cell), 10, 64)
+		return id, err == nil
+	}
+	var id firn.ID
+	err := id.UnmarshalText(cell)
+	return uint64(id), err == nil
 }
 
 func isNull(cell []byte) bool {

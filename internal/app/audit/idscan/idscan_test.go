@@ -381,3 +381,13 @@ func FuzzListLosesNothing(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkScanList(b *testing.B) {
+	text := lines(100_000, busyAny)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		if _, err := Scan(strings.NewReader(text), Options{}, func(idtext.Reading) error { return nil }); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -28,7 +28,7 @@ var spellings = []string{
 	"$IDL", "$IDn", "$IDULL", "$IDu64", "$ID_i64", "529_448_671_641_604_103L", "'$ID'::bigint", "b'$ID'",
 	`NumberLong("$ID")`, "Long('$ID')", `BigInt("$ID")`, "np.int64($ID)", "(integer) $ID", `2) "$ID"`,
 	"<@$ID>", "<@!$ID>", "<#$ID>", "<a:wave_2:$ID>",
-	"0x$HEX", "0X0" + strings.ToUpper(strconv.FormatUint(id, 16)), "0x$HEXL", "base16:$HEX",
+	"0x$HEX", "0X0" + strings.ToUpper(strconv.FormatUint(id, 16)), "0x$HEXL", "base16:$HEX", fmt.Sprintf("%#b", id), fmt.Sprintf("%O", id),
 	"$32", strings.ToLower(firn.ID(id).Base32()), "base32:$32", "base62:$62", "base36:" + strconv.FormatUint(id, 36),
 	"https://shop.example/orders/$ID", "shop.example/orders/$ID.json?t=1704067200000000", "https://shop.example/view?order_id=$ID&page=2",
 	"https://shop.example/#/order/$ID", "https://www.tiktok.com/@ann/video/$ID", "https://notx.com/ann/status/$ID",
@@ -48,6 +48,7 @@ func TestLinksNameTheirLayout(t *testing.T) {
 	for text, layout := range map[string]string{
 		"https://discord.com/channels/$OTHER/$OTHER/$ID":                  "discord",
 		"<https://canary.discordapp.com/channels/@me/$OTHER/$ID>":         "discord",
+		"discord://-/channels/$OTHER/$OTHER/$ID":                          "discord",
 		"discord.com/users/$ID":                                           "discord",
 		"https://cdn.discordapp.com/attachments/$OTHER/$ID/a.png?ex=65d9": "discord",
 		"https://cdn.discordapp.com/emojis/$ID.webp":                      "discord",
@@ -68,6 +69,7 @@ func TestOnlyAPasteIsSearchedOrJoined(t *testing.T) {
 	for text, note := range map[string]string{
 		"5294486716\r\n41604103":                  "joined",
 		"5294 4867 1641 6041 03":                  "joined",
+		"529-448-671-641-604-103":                 "joined",
 		"52,9448,6716,4160,4103":                  "joined",
 		"529,448,671,\n641,604,103":               "joined",
 		"ID: 529,448,671,641,604,103":             "taken from",
@@ -135,6 +137,8 @@ var refusals = map[string]string{
 	"0x5f3a9c1e2b7":                       "hex or Firn's base32",
 	"5f3a9c1e2b7d4":                       "hex or Firn's base32",
 	"$62":                                 "put base62: before",
+	"B1j6wwAAEAc=":                        "may be base64",
+	"OEP7TRC000407":                       "none of them I, L, O or U",
 	"base58:$62":                          "the base must be",
 	"01ARZ3NDEKTSV4RRFFQ69G5FAV":          "more than 64 bits",
 	"https://x.com/jack/status/20":        "holds no snowflake ID",

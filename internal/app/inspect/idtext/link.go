@@ -9,7 +9,7 @@ import (
 )
 
 // linkPattern ends a link at the marks that separate cells and enclose links.
-const linkPattern = `(?i:https?://|(?:[a-z\d-]+\.)+[a-z]{2,}/)[^ ,;|'<>()\[\]]+`
+const linkPattern = `(?i:https?://|discord://|(?:[a-z\d-]+\.)+[a-z]{2,}/)[^ ,;|'<>()\[\]]+`
 
 var (
 	wholeLink = regexp.MustCompile(`^` + linkPattern + `$`)
@@ -35,6 +35,9 @@ var sites = []struct {
 func hosts(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)(^|\.)` + pattern + `$`) }
 
 func readLink(text string) (Reading, cause) {
+	if path, inApp := strings.CutPrefix(text, "discord://"); inApp {
+		text = "discord.com/" + path
+	}
 	if !linkStart.MatchString(text) {
 		text = "https://" + text
 	}

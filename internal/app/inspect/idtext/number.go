@@ -27,6 +27,8 @@ const (
 var (
 	basePrefix = regexp.MustCompile(`^(?i:0x|base(\d\d): ?)`)
 
+	binaryOrOctal = regexp.MustCompile(`^0(?:b(?:_?[01])+|o(?:_?[0-7])+)$`)
+
 	// A lone l is left out, since it may be a misread 1.
 	typeSuffix = regexp.MustCompile(`^([-+]?[1-9][\d_']*?)(?:L|n|(?i:ul{0,2}|ll|_?[iu]64))$`)
 
@@ -51,6 +53,13 @@ func readNumber(text string, base Base) (Reading, cause) {
 		}
 		if id, ok := unmistakableBase32(text); ok {
 			return Reading{ID: id, Form: Base32}, ""
+		}
+		if binaryOrOctal.MatchString(text) {
+			id, err := strconv.ParseUint(text, 0, 64)
+			if err != nil {
+				return Reading{}, tooLarge
+			}
+			return Reading{ID: id, Form: OtherBase}, ""
 		}
 		if prefix := basePrefix.FindStringSubmatch(text); prefix != nil {
 			if base = 16; prefix[1] != "" && base.Set(prefix[1]) != nil {
@@ -161,6 +170,8 @@ var mistakes = []struct {
 	{regexp.MustCompile(`^[[:xdigit:]]{12,16}$`), maybeHex},
 	{regexp.MustCompile(`^(?:\d{12,}[[:alpha:]]\d*|\d*[[:alpha:]]\d{12,}|\d{4,}[[:alpha:]]\d{4,})$`), hasLetter},
 	{regexp.MustCompile(`^[[:alnum:]]{9,11}$`), maybe62},
+	{regexp.MustCompile(`^[\w+/-]{10,}==?$`), "may be base64, whose bytes programs order in different ways; decode it first"},
+	{regexp.MustCompile(`^(?:[\dA-Z]{12,13}|[\da-z]{12,13})$`), "is not an ID: Firn's base32 has 13 characters, none of them I, L, O or U; for base 36, put base36: before it"},
 }
 
 func diagnose(text string) cause {

@@ -9,7 +9,7 @@ import (
 
 var (
 	anyLink     = regexp.MustCompile(linkPattern)
-	brokenUp    = regexp.MustCompile(`^\d{1,16}(?: +\d{1,16})+$|^\d{1,4}(?:[-,.']\d{4}){3,4}$|^\d{1,3}(?:[,.'] *\d{3}){4,6}$`)
+	brokenUp    = regexp.MustCompile(`^\d{1,16}(?: +\d{1,16})+$|^\d{1,4}(?:[-,.']\d{4}){3,4}$|^\d{1,3}(?:[-,.'] *\d{3}){4,6}$`)
 	word        = regexp.MustCompile(`(?:\B-)?[[:alnum:]]+(?:[.,']\d+)*`)
 	splitNumber = regexp.MustCompile(`(?:^|[ /=])\d+ \d{15}|\d{15} \d+(?: |$)`)
 )
