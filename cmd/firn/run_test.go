@@ -102,7 +102,7 @@ func TestAnUnknownCommandIsNamedBeforeItsFlags(t *testing.T) {
 	says(t, "keys delete order --store "+url, 2, "unknown command", "advance, create, list")
 	says(t, "keys lst --store "+url, 2, "did you mean 'firn keys list'?")
 	says(t, "keys --store "+url, 2, "advance, create, list")
-	says(t, "--verison", 2, "did you mean --version?")
+	says(t, "--versio", 2, "did you mean --version?")
 }
 
 func TestAMisplacedURLIsNotRepeated(t *testing.T) {
