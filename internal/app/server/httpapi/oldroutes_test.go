@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/valyala/fasthttp"
-
 	"github.com/firn/firn/internal/app/config"
 )
 
@@ -65,17 +63,7 @@ func TestKeysAsLeafReadsThem(t *testing.T) {
 func TestOldRoutesAllocateNothing(t *testing.T) {
 	f := leafFixture(t, config.Config{})
 	for _, path := range []string{"/snowflake/seg/order", "/api/snowflake/get/x", "/api/segment/get/order.do", "/api/segment/get/com.shop"} {
-		var ctx fasthttp.RequestCtx
-		ctx.Request.SetRequestURI(path)
-		ctx.Request.Header.Set("Accept", "text/plain;q=0.5, application/json, application/*+json")
-		allocations := testing.AllocsPerRun(1000, func() {
-			ctx.Response.Header.Reset()
-			ctx.Response.SetBody(nil)
-			f.handle(&ctx)
-		})
-		if allocations != 0 || string(ctx.Response.Header.ContentType()) != typeJSON {
-			t.Errorf("%s: %v allocations for %s", path, allocations, &ctx.Response)
-		}
+		f.allocatesNothing(path, "Accept", "text/plain;q=0.5, application/json, application/*+json")
 	}
 }
 

@@ -240,17 +240,22 @@ func TestRepliesNameTheSpace(t *testing.T) {
 func TestOneIDAllocatesNothing(t *testing.T) {
 	f := start(t, config.Config{Token: "s3cret"}, nil)
 	for _, path := range []string{"/v1/snowflake", "/v1/segment/order?count=1", "/snowflake/snow", "/api/segment/get/order"} {
-		var ctx fasthttp.RequestCtx
-		ctx.Request.SetRequestURI(path)
-		ctx.Request.Header.Set("Authorization", "Bearer s3cret")
-		allocations := testing.AllocsPerRun(1000, func() {
-			ctx.Response.Header.Reset()
-			ctx.Response.SetBody(nil)
-			f.handle(&ctx)
-		})
-		if allocations != 0 || ctx.Response.StatusCode() != 200 {
-			t.Errorf("%s: %v allocations for %s", path, allocations, &ctx.Response)
-		}
+		f.allocatesNothing(path, "Authorization", "Bearer s3cret")
+	}
+}
+
+func (f fixture) allocatesNothing(path, header, value string) {
+	f.t.Helper()
+	var ctx fasthttp.RequestCtx
+	ctx.Request.SetRequestURI(path)
+	ctx.Request.Header.Set(header, value)
+	allocations := testing.AllocsPerRun(1000, func() {
+		ctx.Response.Header.Reset()
+		ctx.Response.SetBody(nil)
+		f.handle(&ctx)
+	})
+	if allocations != 0 || ctx.Response.StatusCode() != 200 {
+		f.t.Errorf("%s: %v allocations for %s", path, allocations, &ctx.Response)
 	}
 }
 
