@@ -77,6 +77,9 @@ func (j *Job) inspect(ctx context.Context) error {
 	for _, warning := range warnings {
 		j.Notice("WARNING: " + warning)
 	}
+	if m, ok := j.dialect.(*mysql); ok && m.lacksJSONTable {
+		j.Batch = min(j.Batch, maxUnionRows)
+	}
 	switch j.table, err = findTable(ctx, j.dialect, j.Table); {
 	case err != nil:
 		return err

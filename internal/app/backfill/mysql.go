@@ -167,6 +167,9 @@ func jsonTable(t *table, b *batch) (string, []any) {
 	}) + "))", []any{string(rows)}
 }
 
+// maxUnionRows keeps a unionTable from overrunning the server's stack.
+const maxUnionRows = 500
+
 // unionTable is jsonTable for older servers.
 func unionTable(t *table, b *batch) (string, []any) {
 	rows := make([]string, b.size())
