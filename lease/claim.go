@@ -134,14 +134,14 @@ func (k *keeper) claim(ctx context.Context, old record) error {
 		return err
 	}
 	status := k.engine.Status()
+	k.lastToken = rand.Text()
 	floorMs := max(old.ceilingMs, k.space.RecoveredMs())
 	// The shortest window, since a claim whose reply is lost blocks the number to no purpose.
-	k.lastClaim = record{
+	written, err := k.writeWorker(ctx, record{
 		worker: old.worker, version: old.version, floorMs: floorMs,
 		ceilingMs: k.ceilingAfter(max(floorMs, status.NowMs), k.shortestWindow()),
-		owner:     rand.Text(), holder: k.holder, address: k.Address, renewedMs: status.WallMs, pinned: k.pinned(),
-	}
-	written, err := k.writeWorker(ctx, k.lastClaim)
+		owner:     k.lastToken, holder: k.holder, address: k.Address, renewedMs: status.WallMs, pinned: k.pinned(),
+	})
 	if err != nil {
 		return err
 	}

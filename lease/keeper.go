@@ -44,7 +44,7 @@ type keeper struct {
 	replaced   []int64 // lost workers whose grants last until others are claimed; see lose
 	watches    map[int64]watch
 	claimAfter time.Duration
-	lastClaim  record // acknowledged or not
+	lastToken  string // of the latest claim, acknowledged or not
 	started    bool
 	alarms     alarms
 

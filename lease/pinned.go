@@ -76,8 +76,9 @@ func (k *keeper) tryPinned(ctx context.Context, worker int64, now moment) error 
 			return errWatching
 		case r.version > w.version && !r.sameWrite(w.record):
 			k.watches[worker] = watch{r, mono}
-			if r.sameWrite(k.lastClaim) {
-				return errWatching // a claim of our own that was never acknowledged
+			// A live holder's write names it in both stores of a mirror, and our own claim may have landed unacknowledged.
+			if r.owner == "" || r.owner == k.lastToken {
+				return errWatching
 			}
 			return fmt.Errorf("%w: %s, which is alive; give each process its own worker, or pin none", firn.ErrWorkerTaken, r.describe())
 		case mono-w.since < k.watchTime(r):

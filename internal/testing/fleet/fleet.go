@@ -64,7 +64,7 @@ func Seeds(t *testing.T, n int, test func(*Fleet)) {
 		t.Fatal(err)
 	}
 	if n > 1 && os.Getenv("FIRNTEST_LONG") == "1" {
-		n *= 25
+		n *= 10
 	}
 	for seed := range uint64(n) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {

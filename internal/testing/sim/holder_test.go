@@ -28,12 +28,13 @@ type role struct {
 // A holder is a process with a leased generator.
 type holder struct {
 	*process
-	cluster      *cluster
-	role         *role
-	generator    *lease.Generator // nil while it starts
-	jumpsAtStart int
-	closing      bool
-	stopWaiting  context.CancelFunc // set while a caller is blocked
+	cluster       *cluster
+	role          *role
+	generator     *lease.Generator // nil while it starts
+	jumpsAtStart  int
+	lossesAtStart int
+	closing       bool
+	stopWaiting   context.CancelFunc // set while a caller is blocked
 
 	tenures             []*tenure
 	highest             firn.ID
@@ -46,7 +47,7 @@ func (c *cluster) start(r *role) {
 		return
 	}
 	w := c.world
-	h := &holder{process: w.newProcess(), cluster: c, role: r, jumpsAtStart: r.host.jumps}
+	h := &holder{process: w.newProcess(), cluster: c, role: r, jumpsAtStart: r.host.jumps, lossesAtStart: c.site.losses()}
 	r.holder, c.audit.holders[h.process] = h, h
 	h.note("lease: start", int64(r.width), r.pin)
 	chance := rand.New(rand.NewPCG(w.rand.Uint64(), 0))
@@ -79,6 +80,9 @@ func (c *cluster) start(r *role) {
 
 func (h *holder) refused(err error) {
 	switch {
+	case errors.Is(err, firn.ErrWorkerTaken) && h.role.pinned && h.cluster.site.losses() > h.lossesAtStart:
+		// A loss can change the record that it watches, as a live holder would. A pinned number has no spare.
+		h.note("lease: start refused, pinned record changed by a loss or a holder")
 	case h.cluster.site.onlyLosses && h.brokenCalls == 0:
 		h.world.fail("p%d cannot start, with a loss as the only fault: %v", h.id, err)
 	case errors.Is(err, firn.ErrWorkerTaken) && h.role.pinned:

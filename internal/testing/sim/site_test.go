@@ -21,6 +21,13 @@ func oneStore(w *world) *site { return &site{world: w, stores: []*database{newDa
 
 func (s *site) mirrored() bool { return len(s.stores) == 2 }
 
+func (s *site) losses() (n int) {
+	for _, db := range s.stores {
+		n += db.losses
+	}
+	return n
+}
+
 // An idAuditor checks IDs against the writes that it has followed.
 type idAuditor interface {
 	auditor
