@@ -123,8 +123,10 @@ func (s subject) createPatiently(rec store.Record) store.Record {
 	for tries := 0; errors.Is(err, context.DeadlineExceeded) && tries < 5; tries++ {
 		if version, err = s.store.Put(s.Context(), rec); errors.Is(err, store.ErrConflict) {
 			var written store.Record
-			written, err = s.store.Get(s.Context(), rec.Name)
-			version = written.Version
+			if written, err = s.store.Get(s.Context(), rec.Name); err == nil {
+				rec.Version = written.Version // only one store of a mirror may have it, until it is written again
+				version, err = s.store.Put(s.Context(), rec)
+			}
 		}
 	}
 	if err != nil {
