@@ -3,17 +3,16 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/firn/firn/internal/testing/testserver"
 	"github.com/firn/firn/store"
 )
 
-const (
-	// The long form repeats each mishap until both are reached: over a billion IDs in all.
-	longFormMirrorIDs    = 170_000_000
-	longFormMirrorRounds = 3
-)
+// The long form repeats each mishap until it has checked this many IDs: over a billion in all.
+const longFormMirrorIDs = 170_000_000
 
 func sharedServer(kind testserver.Kind) func(*testing.T) *testserver.Server {
 	return func(t *testing.T) *testserver.Server { return testserver.Shared(t, kind) }
@@ -42,7 +41,7 @@ func TestMirrorOutlivesLostWrites(t *testing.T) {
 			t.Parallel()
 			var ids, lostWrites int64
 			rounds := 0
-			for rounds == 0 || longForm && !t.Failed() && (rounds < longFormMirrorRounds || ids < longFormMirrorIDs) {
+			for rounds == 0 || longForm && !t.Failed() && ids < longFormMirrorIDs {
 				rounds++
 				before := ids
 				t.Run(fmt.Sprint("round ", rounds), func(t *testing.T) {
@@ -60,7 +59,7 @@ func TestMirrorOutlivesLostWrites(t *testing.T) {
 }
 
 func loseWritesOfMirrors(t *testing.T, m mishap, other *testserver.Server) []*victim {
-	keeping := map[*victim]store.Store{}
+	keeping, lossMetric := map[*victim]store.Store{}, map[*victim]string{}
 	mirrored := func(name string, losingSide int) *victim {
 		var urls [2]string
 		urls[losingSide], urls[1-losingSide] = m.newStore(), other.URL(t)
@@ -72,6 +71,7 @@ func loseWritesOfMirrors(t *testing.T, m mishap, other *testserver.Server) []*vi
 		createKeys(t, store.Mirror(stores[0], stores[1]), 1, victimsKeys)
 		v.Must("store", "sync")
 		keeping[v] = stores[1-losingSide]
+		lossMetric[v] = fmt.Sprintf("firn_mirror_losses_total{store=%q}", []string{"main", "mirror"}[losingSide])
 		return v
 	}
 	victims := []*victim{mirrored("the store loses", 0), mirrored("the mirror loses", 1), mirrored("the store loses while no server runs", 0)}
@@ -84,7 +84,11 @@ func loseWritesOfMirrors(t *testing.T, m mishap, other *testserver.Server) []*vi
 	for _, v := range victims {
 		v.canary.requireLost()
 		v.awaitService()
-		eventually(t, v.name+": a server logs the loss", func() bool { return v.logged(logMirrorLoss) })
+		patiently(t, v.name+": a server logs the loss and counts it", func() bool {
+			return slices.ContainsFunc(v.running(), func(b *busyServer) bool {
+				return strings.Contains(b.Log(), logMirrorLoss) && scrapedValue(t, b.Get("/metrics").Body, lossMetric[v]) > 0
+			})
+		})
 		awaitSameMarks(t, v.losing, keeping[v])
 		v.awaitService()
 	}
