@@ -33,10 +33,15 @@ func (k *keeper) raiseAlarms(trouble error) {
 		log.Info("all workers are renewed again")
 	}
 	if now.disputed && !was.disputed {
-		log.Error("the wall clock jumped and the store's clock does not agree; keeping to monotonic time")
+		log.Error("the wall clock jumped, and nothing confirms it yet; keeping to monotonic time. If the new time is right, a restart takes it at once",
+			"jump", status.JumpSize.Round(time.Second))
 	}
 	if now.clockJumps != was.clockJumps {
-		log.Warn("the wall clock jumped", "lead", status.ClockLead.Round(time.Millisecond))
+		message := "the wall clock jumped"
+		if status.ClockLead > farAhead {
+			message += " back, and IDs lead it; for true times restart this process, and if it pins a worker, pin another"
+		}
+		log.Warn(message, "lead", status.ClockLead.Round(time.Millisecond))
 	}
 	if status.EndsSoon && status.NowMs-was.endWarnedMs >= endWarningEvery.Milliseconds() {
 		now.endWarnedMs = status.NowMs

@@ -115,16 +115,21 @@ func (k *keeper) candidates(records map[int64]record, barred func(int64) bool, n
 		case r.pinned || r.aside || k.holds(worker) || barred(worker):
 		case now.free(r):
 			free = append(free, r)
-		case r.owner == "" && (r.ceilingMs <= now.wallMs+k.shape.TickMs || now.wallMs < k.space.RecoveredMs()):
+		case r.owner == "" && (r.ceilingMs <= now.wallMs+k.shape.TickMs || k.justRecovered(r, now)):
 			justReleased = append(justReleased, r)
 		}
 	}
 	// A number released in this very tick costs a wait, which beats failing a quick restart.
-	// Just after a recovery every ceiling is ahead of the clock, and so is every floor.
 	if len(free) < k.Width-len(k.held) {
 		return append(free, justReleased...)
 	}
 	return free
+}
+
+// justRecovered reports whether r's ceiling is ahead of the clock only as every floor is after a recovery.
+func (k *keeper) justRecovered(r record, now moment) bool {
+	recoveredMs := k.space.RecoveredMs()
+	return now.wallMs < recoveredMs && r.ceilingMs <= recoveredMs+longestMaxWindow.Milliseconds()
 }
 
 // claim takes a worker, if its record is still old. The old ceiling becomes the floor,
@@ -136,10 +141,10 @@ func (k *keeper) claim(ctx context.Context, old record) error {
 	status := k.engine.Status()
 	k.lastToken = rand.Text()
 	floorMs := max(old.ceilingMs, k.space.RecoveredMs())
-	// The shortest window, since a claim whose reply is lost blocks the number to no purpose.
+	// No longer a window than is needed, since a claim whose reply is lost blocks the number to no purpose.
 	written, err := k.writeWorker(ctx, record{
 		worker: old.worker, version: old.version, floorMs: floorMs,
-		ceilingMs: k.ceilingAfter(max(floorMs, status.NowMs), k.shortestWindow()),
+		ceilingMs: k.ceilingAfter(max(floorMs, status.NowMs), k.neededWindow()),
 		owner:     k.lastToken, holder: k.holder, address: k.Address, renewedMs: status.WallMs, pinned: k.pinned(),
 	})
 	if err != nil {
@@ -148,6 +153,10 @@ func (k *keeper) claim(ctx context.Context, old record) error {
 	h := &holding{record: written}
 	k.setHeld(append(k.held, h))
 	k.grant(h)
+	if old.ceilingMs > max(status.NowMs, k.space.RecoveredMs())+farAhead.Milliseconds() {
+		k.Logger.Warn("an earlier holder of this worker ran ahead of this host's clock, and IDs go on from its time; "+
+			"for true times check the clock, and pin a number that has not been used", "worker", h.worker, "from", formatMs(floorMs))
+	}
 	k.Logger.Debug("claimed a worker", "worker", h.worker, "namespace", k.Namespace)
 	return nil
 }

@@ -150,7 +150,7 @@ type Stats struct {
 	Renewals    uint64        // acknowledged, counted per worker
 	StoreErrors uint64        // renewals and claims that the store failed
 	LeasesLost  uint64        // workers found taken over or rolled back
-	ClockAlarm  bool          // the wall clock has jumped, and the store's clock disagrees
+	ClockAlarm  bool          // the wall clock has jumped, and nothing has confirmed that yet
 }
 
 // Stats returns the current figures. It does not call the store.

@@ -26,6 +26,10 @@ const (
 	stoppedGap  = 500 * time.Millisecond
 
 	maxBusyWait = 30 * time.Second
+
+	// A window covers this many rounds of a slow store, up to longestSlowWindow.
+	roundsPerWindow   = 4
+	longestSlowWindow = time.Minute
 )
 
 var errHoldingOff = fmt.Errorf("%w; waiting until every holder has noticed", errRolledBack)
@@ -44,7 +48,9 @@ type keeper struct {
 	replaced   []int64 // lost workers whose grants last until others are claimed; see lose
 	watches    map[int64]watch
 	claimAfter time.Duration
-	lastToken  string // of the latest claim, acknowledged or not
+	roundBegan time.Duration
+	lastRound  time.Duration // how long the last one without trouble took
+	lastToken  string        // of the latest claim, acknowledged or not
 	started    bool
 	alarms     alarms
 
@@ -71,9 +77,8 @@ func newKeeper(n *namespace) (*keeper, error) {
 	k.claimAfter = k.born
 	k.setHeld(nil)
 	k.outcome.Store(&outcome{outdated: make(chan struct{})})
-	_, hasClock := n.store.(store.Clock)
 	var err error
-	k.engine, err = engine.New(engine.Config{Shape: n.shape, Clock: n.Clock, Seed: n.Rand.Uint64(), Gated: hasClock, OnJump: k.hurry})
+	k.engine, err = engine.New(engine.Config{Shape: n.shape, Clock: n.Clock, Seed: n.Rand.Uint64(), Gated: true, OnJump: k.hurry})
 	return k, err
 }
 
@@ -150,12 +155,8 @@ func (k *keeper) round(ctx context.Context) (trouble error) {
 			k.publish(err) // at once: the rest of the round may take many timeouts
 		}
 	}
-	if k.engine.Status().Disputed {
-		storeNow, _, err := k.storeTime(ctx)
-		if note(err); err == nil {
-			k.engine.ConfirmClock(storeNow)
-		}
-	}
+	k.roundBegan = k.Clock.Monotonic()
+	note(k.settleClockJump(ctx))
 	for _, h := range slices.Clone(k.held) {
 		note(k.renew(ctx, h))
 	}
@@ -170,6 +171,7 @@ func (k *keeper) round(ctx context.Context) (trouble error) {
 		k.revokeReplaced()
 	}
 	if trouble == nil {
+		k.lastRound = k.Clock.Monotonic() - k.roundBegan
 		k.publish(nil)
 	}
 	return trouble
@@ -190,6 +192,9 @@ func (k *keeper) nextRoundIn() time.Duration {
 		left = min(left, time.Duration(h.ceilingMs-status.NowMs)*time.Millisecond)
 	}
 	gap := min(left/3, maxRenewEvery)
+	if k.pinned() {
+		gap = min(gap, k.shortestWindow()/3) // a claimant watches for no longer than that window
+	}
 	if k.outcome.Load().err != nil {
 		// The nearer the ceiling, the sooner it matters that the store is back.
 		gap = min(left/16, maxRetryGap)
@@ -231,12 +236,18 @@ func (k *keeper) shortestWindow() time.Duration {
 	return max(minWindow, minWindowTicks*k.layout.Tick())
 }
 
+// neededWindow is the shortest window that outlasts the next renewal, however slow the store or many the workers.
+func (k *keeper) neededWindow() time.Duration {
+	round := max(k.lastRound, k.Clock.Monotonic()-k.roundBegan)
+	return max(min(roundsPerWindow*round, longestSlowWindow, k.MaxWindow), k.shortestWindow())
+}
+
 // window grows with age: an old process rides out a long outage, and a crash loop blocks each number briefly.
 func (k *keeper) window() time.Duration {
 	if k.pinned() {
-		return k.shortestWindow()
+		return k.neededWindow()
 	}
-	return max(min(k.Clock.Monotonic()-k.born, k.MaxWindow), k.shortestWindow())
+	return max(min(k.Clock.Monotonic()-k.born, k.MaxWindow), k.neededWindow())
 }
 
 // ceilingAfter returns the first tick boundary that is a window or more after a Unix millisecond.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/clock"
+	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/engine"
 	"github.com/firn/firn/internal/leaseopt"
 	"github.com/firn/firn/internal/names"
@@ -21,7 +22,7 @@ import (
 )
 
 const (
-	// callTimeout lets a hung call fail, and be retried, within the shortest window.
+	// callTimeout lets a hung call fail, and be retried, within the shortest window. A slow store gets more.
 	callTimeout = 3 * time.Second
 
 	// A conflict that a fresh read does not explain is tried this often, a growing delay apart.
@@ -37,11 +38,13 @@ type namespace struct {
 	shape  engine.Shape
 	space  space.Space // as of the last claim
 	lo, hi int64       // the allowed workers, inclusive
+
+	patience wait.Patience
 }
 
 // openNamespace settles the layout and the allowed workers. It writes nothing.
 func openNamespace(ctx context.Context, st store.Store, settings leaseopt.Settings) (*namespace, error) {
-	n := &namespace{Settings: settings, store: st}
+	n := &namespace{Settings: settings, store: st, patience: wait.Patience{Usual: callTimeout}}
 	within, err := n.Member.Look(ctx)
 	if err != nil {
 		return nil, err
@@ -98,9 +101,8 @@ func (n *namespace) storedLayout(ctx context.Context) (layout snowflake.Layout, 
 	if err != nil || meta.Version == 0 {
 		return layout, false, err
 	}
-	if meta.Mark > stored.Format {
-		return layout, true, fmt.Errorf("%w: namespace %q has format %d and this Firn knows format %d; upgrade Firn",
-			firn.ErrMismatch, n.Namespace, meta.Mark, stored.Format)
+	if err := stored.Record(meta).RefuseNewerFormat(); err != nil {
+		return layout, true, err
 	}
 	if layout, err = snowflake.ParseLayout(meta.Attrs[stored.Layout]); err != nil {
 		return layout, true, fmt.Errorf("%w: namespace %q has the unreadable layout %.200q", firn.ErrMismatch, n.Namespace, meta.Attrs[stored.Layout])
@@ -160,6 +162,21 @@ func (n *namespace) readWorker(ctx context.Context, worker int64) (record, error
 	return decodeRecord(worker, r), err
 }
 
+// confirmRollback tells a record that has gone back below a version from stale reads of it. It
+// writes back just what it reads, so it repairs nothing, and only a store that has gone back accepts that.
+func (n *namespace) confirmRollback(ctx context.Context, worker, version int64) error {
+	seen, err := n.get(ctx, n.workerName(worker))
+	if err != nil {
+		return err
+	}
+	if seen.Name = n.workerName(worker); seen.Version < version {
+		if _, err := n.put(ctx, seen); !errors.Is(err, store.ErrConflict) {
+			return cmp.Or(err, errRolledBack)
+		}
+	}
+	return fmt.Errorf("%w: reads of worker %d lag behind its writes", firn.ErrUnavailable, worker)
+}
+
 // writeWorker writes r over the version that it names, and returns it as the store now has it.
 func (n *namespace) writeWorker(ctx context.Context, r record) (record, error) {
 	var err error
@@ -173,7 +190,7 @@ func (n *namespace) writeWorker(ctx context.Context, r record) (record, error) {
 
 func (n *namespace) listWorkers(ctx context.Context) (map[int64]record, error) {
 	prefix := names.Workers(n.Namespace)
-	listed, err := call(ctx, "list workers", func(ctx context.Context) ([]store.Record, error) { return n.store.List(ctx, prefix) })
+	listed, err := call(ctx, n, "list workers", func(ctx context.Context) ([]store.Record, error) { return n.store.List(ctx, prefix) })
 	records := make(map[int64]record, len(listed))
 	for _, r := range listed {
 		if worker, err := strconv.ParseInt(strings.TrimPrefix(r.Name, prefix), 10, 64); err == nil {
@@ -183,11 +200,11 @@ func (n *namespace) listWorkers(ctx context.Context) (map[int64]record, error) {
 	return records, err
 }
 
-// storeTime returns the store's time, or ok false if it has no clock.
+// storeTime returns the store's time, or ok false if it has no clock of its own.
 func (n *namespace) storeTime(ctx context.Context) (now time.Time, ok bool, err error) {
-	storeClock, ok := n.store.(store.Clock)
+	storeClock, ok := clock.Shared(n.store)
 	if ok {
-		now, err = call(ctx, "read the store's clock", storeClock.Now)
+		now, err = call(ctx, n, "read the store's clock", storeClock.Now)
 	}
 	return now, ok, err
 }
@@ -197,7 +214,7 @@ func (n *namespace) barred(ctx context.Context) (func(worker int64) bool, error)
 	if n.Guard == nil {
 		return func(int64) bool { return false }, nil
 	}
-	return call(ctx, "read the other system's workers", n.Guard.Barred)
+	return call(ctx, n, "read the other system's workers", n.Guard.Barred)
 }
 
 // admit returns errBarred if the guard keeps the worker for the other system.
@@ -205,7 +222,7 @@ func (n *namespace) admit(ctx context.Context, worker int64) error {
 	if n.Guard == nil {
 		return nil
 	}
-	ok, err := call(ctx, "check the other system's workers", func(ctx context.Context) (bool, error) { return n.Guard.Admit(ctx, worker) })
+	ok, err := call(ctx, n, "check the other system's workers", func(ctx context.Context) (bool, error) { return n.Guard.Admit(ctx, worker) })
 	if err == nil && !ok {
 		return fmt.Errorf("%w: %d %w", firn.ErrWorkerTaken, worker, errBarred)
 	}
@@ -214,7 +231,7 @@ func (n *namespace) admit(ctx context.Context, worker int64) error {
 
 // get returns version 0 for a record that does not exist, and refuses a fence.
 func (n *namespace) get(ctx context.Context, name string) (store.Record, error) {
-	r, err := call(ctx, "read "+name, func(ctx context.Context) (store.Record, error) { return n.store.Get(ctx, name) })
+	r, err := call(ctx, n, "read "+name, func(ctx context.Context) (store.Record, error) { return n.store.Get(ctx, name) })
 	if errors.Is(err, store.ErrNotFound) {
 		return store.Record{}, nil
 	}
@@ -222,14 +239,18 @@ func (n *namespace) get(ctx context.Context, name string) (store.Record, error) 
 }
 
 func (n *namespace) put(ctx context.Context, r store.Record) (int64, error) {
-	return call(ctx, "write "+r.Name, func(ctx context.Context) (int64, error) { return n.store.Put(ctx, r) })
+	return call(ctx, n, "write "+r.Name, func(ctx context.Context) (int64, error) { return n.store.Put(ctx, r) })
 }
 
 // call gives a store call its deadline, and its error a kind.
-func call[T any](ctx context.Context, what string, do func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+func call[T any](ctx context.Context, n *namespace, what string, do func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := n.patience.Limit(ctx)
 	defer cancel()
+	began := time.Now()
 	result, err := do(ctx)
+	if err == nil || errors.Is(err, store.ErrNotFound) {
+		n.patience.Learn(began)
+	}
 	if err != nil && !errors.Is(err, firn.ErrMismatch) {
 		err = fmt.Errorf("%w: cannot %s: %w", firn.ErrUnavailable, what, err)
 	}

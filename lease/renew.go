@@ -46,7 +46,9 @@ func (h *holding) reservedMs() int64 {
 
 // grant lets the engine use what the store has acknowledged, in whole ticks.
 func (k *keeper) grant(h *holding) {
-	k.engine.Grant(engine.Grant{Worker: h.worker, Floor: k.shape.TickFrom(h.floorMs), Ceiling: k.shape.TickAt(h.ceilingMs)})
+	if clash := k.engine.Grant(engine.Grant{Worker: h.worker, Floor: k.shape.TickFrom(h.floorMs), Ceiling: k.shape.TickAt(h.ceilingMs)}); clash {
+		k.Logger.Warn(engine.ClashWarning, "worker", h.worker)
+	}
 }
 
 // renew moves a worker's ceiling ahead, or finds that the worker is no longer ours.
@@ -163,17 +165,20 @@ func (k *keeper) rewrite(ctx context.Context, h *holding, change func(*record)) 
 		case seen.version >= h.version:
 			return store.ErrConflict // our own version may be another owner's by now, so just read again
 		}
-		// A record that is behind is a stale read or a rollback; a write over our own version tells which.
+		// A record that is behind is a stale read or a rollback. As a rule it is the first, and our own version still stands.
 		change(&next)
 		if next, err = k.writeWorker(ctx, next); err == nil {
 			h.record = next
 		}
 		return err
 	})
-	if behind && errors.Is(err, store.ErrConflict) {
-		return errRolledBack
+	switch {
+	case !behind || !errors.Is(err, store.ErrConflict):
+		return err
+	case k.mirrored():
+		return errRolledBack // which raises no alarm there, and stops no caller
 	}
-	return err
+	return k.confirmRollback(ctx, h.worker, h.version)
 }
 
 // isBehind reports whether seen is older than our last acknowledged write.

@@ -1,12 +1,17 @@
 package lease_test
 
 import (
+	"log/slog"
+	"runtime"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/testing/clocktest"
 	"github.com/firn/firn/lease"
+	"github.com/firn/firn/snowflake"
+	"github.com/firn/firn/store"
 )
 
 func TestWindowGrowsWithAge(t *testing.T) {
@@ -88,6 +93,61 @@ func TestStaleReadLosesNothing(t *testing.T) {
 			w.Errorf("stats are %+v", p.Stats())
 		}
 	})
+}
+
+func TestLostReplyAndLaggingReadsStopNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.start(onlyWorkerZero)
+		old := w.backup()
+		w.pass(2 * time.Second)
+		p.loseReplies.Store(true)
+		for writes := p.writes.Load(); p.writes.Load() == writes; {
+			w.pass(time.Millisecond)
+		}
+		p.loseReplies.Store(false)
+		p.laggingReads.Store(old)
+		for i := range 1000 {
+			if p.next(); i == 300 {
+				p.laggingReads.Store(nil)
+			}
+			w.pass(10 * time.Millisecond)
+		}
+		if p.Stats().StoreErrors < 2 || p.Stats().LeasesLost != 0 || strings.Contains(p.log.String(), "lost writes") {
+			w.Errorf("stats are %+v, and the log:\n%s", p.Stats(), &p.log)
+		}
+	})
+}
+
+func TestSlowStoreFailsNoCall(t *testing.T) {
+	for name, opts := range map[string][]lease.Option{"leased": nil, "pinned": {lease.WithWorker(0)}, "wide": {lease.WithWidth(3)}} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				p := w.process()
+				p.roundTrip = time.Second
+				p.mustStart(opts...)
+				for range 1200 {
+					p.next()
+					w.pass(100 * time.Millisecond)
+				}
+			})
+		})
+	}
+}
+
+func TestWarnsOfAGeneratorWithoutAStoreOnItsWorker(t *testing.T) {
+	storeless, err := snowflake.New(2, 13)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var log strings.Builder
+	leased, err := lease.New(t.Context(), new(store.Memory), lease.WithWorker(77), lease.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := leased.Close(); err != nil || !strings.Contains(log.String(), "repeat each other's IDs") {
+		t.Errorf("%v; the log is %q", err, &log)
+	}
+	runtime.KeepAlive(storeless)
 }
 
 func TestRestoredBackup(t *testing.T) {
@@ -207,16 +267,59 @@ func TestLargeJumpWaitsForTheStoresClock(t *testing.T) {
 	})
 }
 
-func TestLargeJumpIsFollowedWithoutAStoreClock(t *testing.T) {
+func TestLargeJumpMustLastWithoutAStoreClock(t *testing.T) {
+	const year = 365 * 24 * time.Hour
+	for name, c := range map[string]struct {
+		jump, lasts time.Duration
+		followed    bool
+	}{
+		"a year for seconds":    {year, 3 * time.Second, false},
+		"a year for minutes":    {year, 14 * time.Minute, false},
+		"a year for good":       {year, 16 * time.Minute, true},
+		"a night's suspend":     {8 * time.Hour, 45 * time.Second, true},
+		"past the layout's end": {200 * year, time.Hour, false},
+	} {
+		for _, clocks := range []func(*world){func(w *world) { w.clockless = true }, func(w *world) { w.hostClock = true }} {
+			t.Run(name, func(t *testing.T) {
+				inWorld(t, func(w *world) {
+					clocks(w)
+					p := w.start(lease.WithWorker(0))
+					p.clock.Jump(c.jump)
+					for end := w.clock.Now().Add(c.lasts); w.clock.Now().Before(end); w.pass(time.Second) {
+						p.next()
+					}
+					p.wantLog("keeping to monotonic time")
+					if followed := p.next().Time.Equal(p.clock.Now()); followed != c.followed || p.Stats().ClockAlarm == followed {
+						w.Fatalf("followed: %t, with %+v", followed, p.Stats())
+					}
+					if p.clock.Jump(-c.jump); !c.followed && (!p.next().Time.Equal(w.clock.Now()) || w.ceiling(0).Sub(w.clock.Now()) > time.Minute) {
+						w.Errorf("the jump has left a trace: %+v, ceiling %s", p.Stats(), w.ceiling(0))
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestWayOutOfAJumpThatWasFollowed(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.clockless = true
-		p := w.start()
-		p.clock.Jump(time.Hour)
-		if at := p.next().Time; !at.Equal(p.clock.Now()) {
-			w.Errorf("the ID's time is %s", at)
+		p := w.start(lease.WithWorker(0))
+		for _, jump := range []time.Duration{8 * time.Hour, -8 * time.Hour} {
+			p.clock.Jump(jump)
+			w.pass(time.Minute)
+			p.next()
 		}
-		w.pass(time.Second)
-		p.wantLog("the wall clock jumped")
+		p.wantLog("for true times restart this process")
+		if err := p.Close(); err != nil {
+			w.Fatal(err)
+		}
+		w.start(lease.WithWorker(0)).wantLog("pin a number that has not been used")
+		for _, p := range []*process{w.start(), w.start(lease.WithWorker(9))} {
+			if at := p.next().Time; !at.Equal(w.clock.Now()) {
+				w.Errorf("the ID's time is %s", at)
+			}
+		}
 	})
 }
 

@@ -2,6 +2,7 @@ package lease_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/leaseopt"
 	"github.com/firn/firn/internal/testing/clocktest"
 	"github.com/firn/firn/lease"
@@ -29,6 +31,7 @@ type world struct {
 	records   atomic.Pointer[store.Memory]
 	clock     *clocktest.Clock // the store's
 	clockless bool
+	hostClock bool // the store's clock is that of whoever asks
 	seen      map[firn.ID]bool
 }
 
@@ -81,8 +84,10 @@ type process struct {
 	last  firn.ID
 
 	cut, hang, loseReplies atomic.Bool
-	retryOnce              atomic.Bool // as a driver does: the write lands, and its second try conflicts
-	staleReads             atomic.Pointer[store.Memory]
+	retryOnce              atomic.Bool                  // as a driver does: the write lands, and its second try conflicts
+	staleReads             atomic.Pointer[store.Memory] // for one read
+	laggingReads           atomic.Pointer[store.Memory]
+	roundTrip              time.Duration // a write takes four
 	writes                 atomic.Int64
 
 	mu  sync.Mutex
@@ -172,7 +177,10 @@ func (p *process) Get(ctx context.Context, name string) (store.Record, error) {
 	if p.cut.Load() {
 		return store.Record{}, errCut
 	}
-	if old := p.staleReads.Swap(nil); old != nil {
+	if err := wait.For(ctx, p.roundTrip); err != nil {
+		return store.Record{}, err
+	}
+	if old := cmp.Or(p.staleReads.Swap(nil), p.laggingReads.Load()); old != nil {
 		return old.Get(ctx, name)
 	}
 	return p.w.records.Load().Get(ctx, name)
@@ -193,6 +201,9 @@ func (p *process) Put(ctx context.Context, r store.Record) (int64, error) {
 		<-ctx.Done()
 		return 0, ctx.Err()
 	}
+	if err := wait.For(ctx, 4*p.roundTrip); err != nil {
+		return 0, err
+	}
 	p.writes.Add(1)
 	version, err := p.w.records.Load().Put(ctx, r)
 	if p.retryOnce.Swap(false) {
@@ -210,8 +221,13 @@ func (l clockedLink) Now(context.Context) (time.Time, error) {
 	if l.cut.Load() {
 		return time.Time{}, errCut
 	}
+	if l.w.hostClock {
+		return l.clock.Now(), nil
+	}
 	return l.w.clock.Now(), nil
 }
+
+func (l clockedLink) UsesHostClock() bool { return l.w.hostClock }
 
 func layoutNamed(t *testing.T, name string) lease.Option {
 	layout, err := snowflake.ParseLayout(name)

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/space"
@@ -62,6 +63,7 @@ type Allocator struct {
 	finder       finder
 	watch        watch
 	fetchPermits chan struct{}
+	patience     wait.Patience
 
 	life    context.Context // ends at Close
 	endLife context.CancelFunc
@@ -116,6 +118,7 @@ func New(st store.Store, opts ...Option) (*Allocator, error) {
 		logger:       settings.Logger,
 		noPrefetch:   settings.NoPrefetch,
 		fetchPermits: make(chan struct{}, maxFetches),
+		patience:     wait.Patience{Usual: fetchTimeout},
 	}
 	a.finder.init(a)
 	a.watch.init(a, settings.IdleChecks)

@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,7 +17,7 @@ const (
 	// It is looked for in the store again once only a tenth is left.
 	prefetchDivisor = 10
 
-	// fetchTimeout is half of maxWait, so a caller outlasts one dead connection.
+	// fetchTimeout is half of maxWait, so a caller outlasts one dead connection. A slow store gets more.
 	fetchTimeout = maxWait / 2
 
 	// The delay after a failure doubles from firstRetryDelay to longestRetryDelay. After
@@ -139,8 +138,9 @@ func (k *Key) request() ledger.Request {
 }
 
 func (k *Key) reserve(req ledger.Request) (ledger.Grant, error) {
-	ctx, cancel := context.WithTimeout(k.alloc.life, fetchTimeout)
+	ctx, cancel := k.alloc.patience.Limit(k.alloc.life)
 	defer cancel()
+	defer k.alloc.patience.Learn(time.Now()) // from a timeout too, or a store that has turned slow would never get more
 	grant, err := k.alloc.ledger.Reserve(ctx, req)
 	if err == nil && (grant.First < 1 || grant.Count < 1 || grant.Count > math.MaxInt64-grant.First) {
 		err = fmt.Errorf("granted an impossible range, %d IDs from %d", grant.Count, grant.First)

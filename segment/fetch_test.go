@@ -2,8 +2,10 @@ package segment_test
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/segment"
+	"github.com/firn/firn/store"
 )
 
 // steadily takes perSecond IDs a second, in ten lots, for d.
@@ -184,5 +187,32 @@ func TestUselessRangesAreAnError(t *testing.T) {
 				t.Errorf("got %v after the range %+v", ids, useless)
 			}
 		})
+	}
+}
+
+func TestSlowStoreServes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		_, key := newOrderKey(t, st, 1, 10)
+		time.Sleep(time.Minute)
+		st.latency.Store(int64(3 * time.Second)) // a reservation then takes longer than a first attempt may
+		_, _ = key.NextID(t.Context())
+		next(t, key)
+	})
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	st := new(store.Memory)
+	for _, rec := range []store.Record{{Name: "default/meta", Mark: 2}, {Name: "default/key/order", Mark: 1}} {
+		_, err := st.Put(t.Context(), rec)
+		check(t, err)
+	}
+	alloc := newAllocator(t, st)
+	_, nextErr := orderKey(t, alloc).NextID(t.Context())
+	_, listErr := alloc.List(t.Context())
+	for _, err := range []error{nextErr, listErr, alloc.Create(t.Context(), "new", 1, 1), alloc.Advance(t.Context(), "order", 9)} {
+		if !errors.Is(err, firn.ErrMismatch) || !strings.Contains(err.Error(), "format 2") {
+			t.Errorf("got %v", err)
+		}
 	}
 }

@@ -84,11 +84,13 @@ func (f *finder) read(ctx context.Context, name string) (*Key, error) {
 	if k := f.alloc.held(name); k != nil {
 		return k, nil
 	}
+	began := time.Now()
 	entry, err := f.alloc.ledger.Get(ctx, name)
 	if err != nil {
 		f.forget(name)
 		return nil, err
 	}
+	f.alloc.patience.Learn(began)
 	return f.alloc.hold(name, entry)
 }
 

@@ -199,7 +199,7 @@ func (k *Key) check(ctx context.Context) (answered bool) {
 	if req.Granted == 0 {
 		return true
 	}
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	ctx, cancel := k.alloc.patience.Limit(ctx)
 	defer cancel()
 	select {
 	case k.alloc.fetchPermits <- struct{}{}:

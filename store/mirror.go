@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/stored"
 )
@@ -29,31 +30,18 @@ import (
 // That can also happen when two processes race for one record.
 //
 // Give every process the same two stores in the same order, and share one mirror
-// within a process. The result is a [Clock] if either store is.
+// within a process. The result is a [Clock] if either store has a clock of its own.
 func Mirror(first, second Store) Store {
 	m := &mirror{stores: [2]Store{first, second}}
-	if clock := chooseClock(first, second); clock != nil {
-		return struct {
-			Store
-			Clock
-		}{m, clock}
+	for _, st := range m.stores {
+		if shared, ok := clock.Shared(st); ok {
+			return struct {
+				Store
+				Clock
+			}{m, shared}
+		}
 	}
 	return m
-}
-
-// chooseClock prefers a clock that all hosts share to one that is just this host's.
-func chooseClock(stores ...Store) (fallback Clock) {
-	for _, st := range stores {
-		clock, ok := st.(Clock)
-		if !ok {
-			continue
-		}
-		if local, says := st.(interface{ UsesHostClock() bool }); !says || !local.UsesHostClock() {
-			return clock
-		}
-		fallback = clock
-	}
-	return fallback
 }
 
 // A mirror is safe because each store alone grants disjoint ranges:

@@ -189,12 +189,12 @@ func (c *clocked) Now(context.Context) (time.Time, error) {
 
 func (c *clocked) UsesHostClock() bool { return c.local }
 
-func TestMirrorPrefersAClockThatHostsShare(t *testing.T) {
+func TestMirrorHasOnlyAClockThatHostsShare(t *testing.T) {
 	none, local, shared, other := new(store.Memory), &clocked{year: 2001, local: true}, &clocked{year: 2002}, &clocked{year: 2003}
 	for _, c := range []struct {
 		first, second store.Store
 		year          int
-	}{{none, none, 0}, {none, local, 2001}, {local, shared, 2002}, {shared, local, 2002}, {shared, other, 2002}} {
+	}{{none, none, 0}, {none, local, 0}, {local, shared, 2002}, {shared, local, 2002}, {shared, other, 2002}} {
 		year := 0
 		if clock, ok := store.Mirror(c.first, c.second).(store.Clock); ok {
 			now, _ := clock.Now(t.Context())

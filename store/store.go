@@ -65,7 +65,7 @@ type Store interface {
 // with a wrong clock from claiming workers; uniqueness does not depend on it.
 //
 // A store whose time is merely this host's can say so with a method
-// UsesHostClock() bool. A [Mirror] then prefers its other store's clock.
+// UsesHostClock() bool. It then counts as a store without a clock.
 type Clock interface {
 	Now(ctx context.Context) (time.Time, error)
 }

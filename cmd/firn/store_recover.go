@@ -148,6 +148,7 @@ A recovery cannot know:
   - whether a key reserved more than %d IDs in the lost writes. Compare each new mark with the highest ID in use.
   - of keys that were created in the lost writes, unless a running server has used them. Create those again, above their highest ID.
   - of workers that 'firn sql' or 'firn backfill' set aside in the lost writes. Name them with --set-aside.
+  - of ranges that programs hold through the Go client's LocalKey. Restart those programs.
   - whether IDs have already been repeated. 'firn audit' finds them in exports.
 `, by)
 }

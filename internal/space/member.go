@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/firn/firn"
@@ -33,6 +34,8 @@ type Member struct {
 
 	turn chan struct{} // held while joining or refreshing, so that callers share one read
 
+	knownFormat atomic.Bool
+
 	mu      sync.Mutex
 	last    Space // absent until this process has been let in
 	readAt  time.Time
@@ -52,6 +55,15 @@ func NewMember(st store.Store, namespace, wanted string, logger *slog.Logger) *M
 // Look reads the space for a caller that reserves nothing. It writes nothing, so
 // the space may be absent, and one store of a mirror will do.
 func (m *Member) Look(ctx context.Context) (Space, error) {
+	s, err := m.read(ctx)
+	if err == nil && !m.knownFormat.Load() {
+		err = CheckFormat(ctx, m.store, m.namespace)
+		m.knownFormat.Store(err == nil)
+	}
+	return s, err
+}
+
+func (m *Member) read(ctx context.Context) (Space, error) {
 	s, err := Read(ctx, m.store, m.namespace)
 	if err != nil {
 		return s, err
@@ -120,7 +132,7 @@ func (m *Member) join(ctx context.Context) error {
 	name := NewName()
 	for err == nil && !s.Exists() {
 		if _, err = m.update(ctx, func(s Space) bool { return s.setOnce(stored.SpaceName, name) }); err == nil {
-			s, err = m.Look(ctx) // only a read tells whether the store is a mirror
+			s, err = m.read(ctx) // only a read tells whether the store is a mirror
 		}
 	}
 	switch {

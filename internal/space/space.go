@@ -4,6 +4,7 @@
 package space
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -20,8 +21,8 @@ import (
 )
 
 const (
-	// callTimeout lets a hung call fail, and be retried, within a lease's shortest window.
-	callTimeout = 3 * time.Second
+	readTimeout  = 5 * time.Second
+	writeTimeout = 2 * readTimeout // a mirror writes to its stores in turn
 
 	// A write that conflicts is tried this often, each time conflictDelay later than before.
 	conflictTries = 16
@@ -80,13 +81,24 @@ func Wanted(option *string) (string, error) {
 
 // Read returns a namespace's space as the store has it.
 func Read(ctx context.Context, st store.Store, namespace string) (Space, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	rec, err := get(ctx, st, names.Space(namespace))
+	return Space{rec}, err
+}
+
+// CheckFormat refuses a namespace whose records this release may misread.
+func CheckFormat(ctx context.Context, st store.Store, namespace string) error {
+	meta, err := get(ctx, st, names.Meta(namespace))
+	return cmp.Or(err, meta.RefuseNewerFormat())
+}
+
+func get(ctx context.Context, st store.Store, name string) (stored.Record, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	rec, err := st.Get(ctx, names.Space(namespace))
+	rec, err := st.Get(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
-		rec, err = store.Record{Name: names.Space(namespace)}, nil
+		rec, err = store.Record{Name: name}, nil
 	}
-	return Space{stored.Record(rec)}, explain("read "+names.Space(namespace), err)
+	return stored.Record(rec), explain("read "+name, err)
 }
 
 // ErrUnchanged is what the change of an [Update] returns to write nothing.
@@ -117,7 +129,7 @@ func Update(ctx context.Context, st store.Store, namespace string, change func(S
 }
 
 func put(ctx context.Context, st store.Store, s Space) (int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	return st.Put(ctx, store.Record(s.Record))
 }

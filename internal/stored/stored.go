@@ -6,7 +6,11 @@ package stored
 
 import (
 	"errors"
+	"fmt"
 	"maps"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/names"
 )
 
 // A Record is a store.Record, for the packages that store itself imports.
@@ -38,6 +42,15 @@ const True = "true"
 
 // Format is the mark of a meta record.
 const Format = 1
+
+// RefuseNewerFormat returns an error if r, a meta record, is of a format that this release does not know.
+func (r Record) RefuseNewerFormat() error {
+	if r.Mark <= Format {
+		return nil
+	}
+	namespace, _ := names.Split(r.Name)
+	return fmt.Errorf("%w: namespace %q has format %d and this Firn knows format %d; upgrade Firn", firn.ErrMismatch, namespace, r.Mark, Format)
+}
 
 // Layout is the attribute of a meta record: the layout, spelled out.
 const Layout = "layout"

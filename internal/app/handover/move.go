@@ -43,6 +43,9 @@ func (m Move) Plan(ctx context.Context) ([]Plan, error) {
 
 func (m Move) plan(ctx context.Context, namespace string) (Plan, error) {
 	p := Plan{Namespace: namespace, handover: handover{from: m.From, to: m.To, namespace: namespace, id: space.NewName(), progress: m.Progress}}
+	if err := space.CheckFormat(ctx, m.From, namespace); err != nil {
+		return p, err
+	}
 	old, err := m.From.Read(ctx, p.spaceName())
 	if err != nil {
 		return p, err

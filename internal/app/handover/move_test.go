@@ -193,6 +193,8 @@ func TestMoveRefusesBeforeItWrites(t *testing.T) {
 		from, mirrored := usedStore(f), usedStore(f)
 		f.ForgiveRepeats() // they are two spaces
 		f.Start(store.Mirror(mirrored, new(lossy.Store))).Stop()
+		newer := from.Backup()
+		newer.Set("default/meta", 2)
 		for _, c := range []struct {
 			from, to *lossy.Store
 			refusal  string
@@ -201,6 +203,7 @@ func TestMoveRefusesBeforeItWrites(t *testing.T) {
 			{from, from.Backup(), "already has records"},
 			{from, mirrored, "already has records"},
 			{mirrored, new(lossy.Store), "is mirrored"},
+			{newer, new(lossy.Store), "format 2"},
 		} {
 			before := [][]store.Record{c.from.All(), c.to.All()}
 			wantRefusal(f, move(f, c.from, c.to), c.refusal)

@@ -53,10 +53,20 @@ func (c copies) differ() bool { return !stored.SameContent(c[0], c[1]) }
 
 // behind returns which store needs the other's copy.
 func (c copies) behind() int {
-	if !c[0].Exists() || c[1].Exists() && c[0].Mark < c[1].Mark {
+	switch {
+	case !c[1].Exists() || c.released(0):
+		return 1
+	case !c[0].Exists() || c.released(1) || c[0].Mark < c[1].Mark:
 		return 0
 	}
 	return 1
+}
+
+// released reports whether one side has the release of the claim that the other shows. That is the later write, with the lower mark.
+func (c copies) released(side int) bool {
+	own, other := c[side].Attrs, c[1-side].Attrs
+	return own[stored.Floor] != "" && own[stored.Floor] == other[stored.Floor] && own[stored.Holder] == other[stored.Holder] &&
+		own[stored.Renewed] == "" && other[stored.Renewed] != ""
 }
 
 // Sync brings every record of a mirrored namespace up to date in both stores.

@@ -197,3 +197,15 @@ func TestRejoinRefusesAFencedStore(t *testing.T) {
 		}
 	})
 }
+
+func TestSyncBlamesTheStoreThatLacksARelease(t *testing.T) {
+	fleet.Seeds(t, 1, func(f *fleet.Fleet) {
+		s := newlyMirrored(f)
+		s.sync(f)
+		s[0].Set("default/worker/0", 1000, "floor", "0", "holder", "a")
+		s[1].Set("default/worker/0", 5000, "floor", "0", "holder", "a", "owner", "token", "renewed", "1")
+		if got := s.sync(f).Behind; got != [2]int{0, 1} {
+			f.Errorf("records behind, by store: %v", got)
+		}
+	})
+}

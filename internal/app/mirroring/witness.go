@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
+	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/store"
 )
 
@@ -28,23 +28,13 @@ type sighting struct {
 	wentBack bool
 }
 
-// clockWitness is a witness of a store that has a clock.
-type clockWitness struct {
-	*witness
-	clock store.Clock
-}
-
-func (w clockWitness) Now(ctx context.Context) (time.Time, error) { return w.clock.Now(ctx) }
-
-func (w clockWitness) UsesHostClock() bool {
-	local, says := w.clock.(interface{ UsesHostClock() bool })
-	return says && local.UsesHostClock()
-}
-
 func witnessed(st store.Store, onDoubt, onLoss func()) store.Store {
 	w := &witness{Store: st, onDoubt: onDoubt, onLoss: onLoss, seen: map[string]sighting{}}
-	if clock, ok := st.(store.Clock); ok {
-		return clockWitness{w, clock}
+	if shared, ok := clock.Shared(st); ok {
+		return struct {
+			*witness
+			store.Clock
+		}{w, shared}
 	}
 	return w
 }

@@ -89,7 +89,7 @@ func checkRecoverable(ctx context.Context, home Home, namespace string) error {
 	case present.ViaMirror() && !present.Mirrored():
 		return fmt.Errorf("%w: namespace %q is not mirrored: name only its own store", firn.ErrMismatch, namespace)
 	}
-	return present.Usable()
+	return cmp.Or(present.Usable(), space.CheckFormat(ctx, home.Store, namespace))
 }
 
 // wholeNamespace is a namespace with the workers and the keys that it has in one store.

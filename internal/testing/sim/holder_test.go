@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/firn/firn"
@@ -34,12 +35,21 @@ type holder struct {
 	jumpsAtStart  int
 	lossesAtStart int
 	closing       bool
+	closeCalled   atomic.Bool
 	stopWaiting   context.CancelFunc // set while a caller is blocked
 
 	tenures             []*tenure
 	highest             firn.ID
 	grantedAt, issuedAt time.Duration
 	stats               lease.Stats
+}
+
+// closeOnce keeps a second Close from waiting on a mutex, which would stop fake time.
+func (h *holder) closeOnce(generator *lease.Generator) error {
+	if h.closeCalled.Swap(true) {
+		return nil
+	}
+	return generator.Close()
 }
 
 func (c *cluster) start(r *role) {
@@ -62,7 +72,7 @@ func (c *cluster) start(r *role) {
 	var generator *lease.Generator
 	h.spawn(func() (err error) {
 		if generator, err = lease.New(h.life, c.site.connect(h.process), options...); err == nil {
-			context.AfterFunc(h.life, func() { _ = generator.Close() }) // only to end its goroutine
+			context.AfterFunc(h.life, func() { _ = h.closeOnce(generator) }) // only to end its goroutine
 		}
 		return err
 	}, func(err error) {
@@ -119,7 +129,7 @@ func (h *holder) close() {
 	}
 	h.after(0, h.drawNow)
 	h.after(time.Microsecond, func() {
-		h.spawn(h.generator.Close, func(err error) {
+		h.spawn(func() error { return h.closeOnce(h.generator) }, func(err error) {
 			if err != nil {
 				h.note("lease: release fails")
 			}
@@ -152,6 +162,8 @@ func (h *holder) alarm(attrs map[string]slog.Value) {
 		h.note("lease: alarm, record has another owner", worker.Int64())
 	case strings.Contains(cause, "no longer names"):
 		h.note("lease: alarm, record has no owner", worker.Int64())
+	case c.site.losses() == 0:
+		h.world.fail("p%d took stale reads of worker %d for lost writes", h.id, worker.Int64())
 	default:
 		h.note("lease: alarm, record is behind", worker.Int64())
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/snowflake"
+	"github.com/firn/firn/store"
 )
 
 const shortestWindowMs = 5000
@@ -54,11 +56,12 @@ func workerOf(c *call) (worker int64, ok bool) {
 
 func (a *leaseAudit) sent(c *call) {
 	h, mark := a.holders[c.process], c.record.Mark
-	if _, ok := workerOf(c); !ok || h == nil {
+	worker, ok := workerOf(c)
+	if !ok || h == nil {
 		return
 	}
 	h.drawSoon()
-	if c.record.Attrs["owner"] == "" {
+	if c.isProbe = a.isProbe(h, worker, c.record); c.isProbe || c.record.Attrs["owner"] == "" {
 		return
 	}
 	reached := a.layout.Decode(uint64(h.highest)).Time.UnixMilli()
@@ -76,6 +79,13 @@ func (a *leaseAudit) sent(c *call) {
 	}
 }
 
+// isProbe reports whether a holder writes back just what it read, below a version that was acknowledged to it.
+func (a *leaseAudit) isProbe(h *holder, worker int64, write store.Record) bool {
+	read := h.lastRead[write.Name]
+	return read.Version == write.Version && read.Mark == write.Mark && maps.Equal(read.Attrs, write.Attrs) &&
+		slices.ContainsFunc(h.tenures, func(t *tenure) bool { return t.worker == worker && t.version > write.Version })
+}
+
 func (a *leaseAudit) applied(c *call, old revision) {
 	worker, ok := workerOf(c)
 	if !ok {
@@ -85,6 +95,10 @@ func (a *leaseAudit) applied(c *call, old revision) {
 	p, mark, token := c.process, c.record.Mark, c.record.Attrs["owner"]
 	before := a.tenures[old.Attrs["owner"]]
 	switch {
+	case c.isProbe && a.restoredAt == 0:
+		a.world.fail("p%d put an old record of worker %d back", p.id, worker)
+	case c.isProbe:
+		p.note("lease: rollback confirmed", worker)
 	case old.Attrs["aside"] != "":
 		a.world.fail("p%d overwrote worker %d, which was set aside", p.id, worker)
 	case c.record.Attrs["aside"] != "":
@@ -117,14 +131,11 @@ func (a *leaseAudit) applied(c *call, old revision) {
 	}
 }
 
-// checkAnnouncement allows for stale reads: a holder must not write to a record that looks rolled back, so cannot confirm it.
 func (a *leaseAudit) checkAnnouncement(c *call) {
 	switch cause := c.record.Attrs["lost"]; {
 	case cause == "":
 	case a.restoredAt > 0:
 		c.process.note("lease: loss announced")
-	case c.process.staleReads > 0:
-		c.process.note("lease: stale reads taken for a loss")
 	default:
 		a.world.fail("p%d announced a loss without cause: %s", c.process.id, cause)
 	}
@@ -181,7 +192,7 @@ func (a *leaseAudit) released(p *process, worker, mark int64, t *tenure) {
 
 func (a *leaseAudit) acknowledged(c *call) {
 	t := a.tenures[c.record.Attrs["owner"]]
-	if t == nil {
+	if t == nil || c.isProbe {
 		return
 	}
 	h := t.holder

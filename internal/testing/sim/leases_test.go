@@ -34,7 +34,7 @@ var leaseFaults = scenario{name: "leases", run: runLeaseFaults, mustHit: append(
 	"lease: claim of an abandoned number", "lease: claim from a live holder", "lease: claim by a running generator",
 	"lease: pinned takeover below the ceiling", "lease: renewal", "lease: renewal over an unacknowledged write",
 	"lease: release", "lease: release at the floor", "lease: release fails", "lease: set aside", "lease: set aside refused",
-	"lease: alarm, record has another owner", "lease: alarm, record is behind", "lease: running below its width",
+	"lease: alarm, record has another owner", "lease: running below its width",
 	"lease: start refused, pinned number taken", "lease: start refused, range full",
 	"lease: start refused, bad clock", "lease: start refused, store away",
 	"lease: call refused at the ceiling", "lease: call refused while closing", "lease: stopped generator resumes",

@@ -38,6 +38,7 @@ type call struct {
 	// For the auditor to keep.
 	replaced  revision
 	appliedAt time.Duration
+	isProbe   bool // see leaseAudit.isProbe
 }
 
 // A fault is what can befall one call.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"github.com/firn/firn/store"
 )
 
 // cancelled makes a call for IDs return at once where it would wait.
@@ -22,17 +24,17 @@ type process struct {
 	dead  bool
 	tasks int64
 
-	readAt map[string]time.Duration // when the store last served it each record
+	readAt   map[string]time.Duration // when the store last served it each record
+	lastRead map[string]store.Record  // and what it served
 
 	pausedUntil time.Duration
-	staleReads  int
 	brokenCalls int // that a store's loss of writes has cut off
 
 	readsAreFresh bool
 }
 
 func (w *world) newProcess() *process {
-	p := &process{world: w, id: len(w.processes) + 1, readAt: map[string]time.Duration{}}
+	p := &process{world: w, id: len(w.processes) + 1, readAt: map[string]time.Duration{}, lastRead: map[string]store.Record{}}
 	p.life, p.end = context.WithCancel(context.Background())
 	w.processes = append(w.processes, p)
 	return p

@@ -10,7 +10,7 @@ import (
 var leaseRollback = scenario{name: "leases, store rolled back", run: runLeaseRollback, mustHit: []string{
 	"fault: store rolled back", "setup: empty backup", "setup: newcomer after the rollback",
 	"lease: alarm, record is behind", "lease: alarm, record has another owner", "lease: claim by a running generator",
-	"lease: another owner's version equals the holder's", "lease: stopped generator resumes", "lease: loss announced",
+	"lease: another owner's version equals the holder's", "lease: stopped generator resumes", "lease: rollback confirmed", "lease: loss announced",
 }}
 
 var segmentRollback = scenario{name: "segments, store rolled back", run: runSegmentRollback, mustHit: []string{

@@ -105,7 +105,8 @@ func TestSeeds(t *testing.T) {
 	for _, s := range scenarios {
 		tallies[s] = tally{}
 	}
-	for seed := range max(seeds, defaultSeeds) {
+	first, _ := numberFromEnv(t, "FIRNTEST_SIM_FIRST") // so that several cores can share a run
+	for seed := first; seed < first+max(seeds, defaultSeeds); seed++ {
 		counts := tallies[scenarioOf(seed)]
 		counts["seeds"]++
 		simulate(t, seed, counts, nil)

@@ -80,13 +80,15 @@ func (db *database) read(c *call, at time.Duration) {
 	for _, name := range names {
 		r := db.asOf(name, at)
 		stale = stale || r.Version != db.latest(name).Version
+		if c.kind != list {
+			c.process.lastRead[name] = r.Record
+		}
 		if r.Version != 0 {
 			c.found = append(c.found, r.Record)
 		}
 	}
 	if stale {
 		c.process.note("fault: stale read")
-		c.process.staleReads++
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/store"
 )
@@ -44,8 +45,8 @@ func (m *Metrics) watchStore(st store.Store) store.Store {
 	if st == nil {
 		return nil
 	}
-	if clock, ok := st.(store.Clock); ok {
-		return timedClockStore{timedStore{st, m}, clock}
+	if shared, ok := clock.Shared(st); ok {
+		return timedClockStore{timedStore{st, m}, shared}
 	}
 	return timedStore{st, m}
 }
