@@ -9,4 +9,6 @@
 //	go test ./internal/testing/sim -run Seeds -v                             # prints the counts
 //	FIRNTEST_SIM_SEEDS=100000 go test ./internal/testing/sim -run Seeds -v -timeout 0
 //	FIRNTEST_SIM_SEED=42 go test ./internal/testing/sim -run Seeds -v        # replays one seed, event by event
+//
+// FIRNTEST_SIM_FIRST sets the first seed, so that several processes can share a run.
 package sim

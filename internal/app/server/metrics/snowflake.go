@@ -14,7 +14,7 @@ var (
 	tickWaits  = counter("tick_waits_total", "Times that a caller waited for the next tick.")
 	clockJumps = counter("clock_steps_total", "Jumps of the wall clock, either way.")
 	clockLead  = gauge("clock_lead_seconds", "How far the time in new IDs is ahead of the wall clock.")
-	clockAlarm = gauge("clock_alarm", "1 if the wall clock has jumped and the store's clock disagrees.")
+	clockAlarm = gauge("clock_alarm", "1 if the wall clock has jumped and nothing has confirmed that yet.")
 	ceiling    = gauge("ceiling_remaining_seconds", "How long snowflake IDs last if the store goes away now.")
 	renewals   = counter("lease_renewals_total", "Acknowledged renewals, counted for each worker.")
 	leasesLost = counter("leases_lost_total", "Workers found taken over or rolled back.")

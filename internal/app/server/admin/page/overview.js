@@ -58,7 +58,7 @@ function showRunway({ snowflake, segment }) {
 function showLead(snowflake) {
   if (!snowflake) return showTile("lead", "", "–", "Segment IDs use no clock");
   const lead = duration(snowflake.clock_lead_seconds);
-  if (snowflake.clock_alarm) showTile("lead", "bad", lead, "The clock jumped and the store disagrees. Check this host's time service");
+  if (snowflake.clock_alarm) showTile("lead", "bad", lead, "The clock jumped, and nothing confirms it yet. Check this host's time service");
   else if (snowflake.clock_lead_seconds >= 1) showTile("lead", "warn", lead, "The clock went back. IDs stay unique while it catches up");
   else showTile("lead", "", lead, `IDs against the wall clock, ${count(snowflake.clock_steps, "jump")} seen`);
 }
