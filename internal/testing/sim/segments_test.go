@@ -33,6 +33,7 @@ type fleet struct {
 	members []*member
 
 	idleChecks bool
+	faultsOver bool
 }
 
 // A member is a process with an allocator.
@@ -186,6 +187,8 @@ func (m *member) create(key string, start int64) {
 			m.note("segment: created", start)
 		case errors.Is(err, firn.ErrKeyExists):
 			m.note("segment: create refused")
+		case m.fleet.faultsOver && m.fleet.mark(key) == 0: // it waited behind a call that a fault had hit
+			m.after(m.world.latency(), func() { m.create(key, start) })
 		}
 	})
 }
@@ -229,13 +232,12 @@ func (f *fleet) runWithFaults(length time.Duration) {
 		m.after(f.world.latency(), func() { create(m, pick(w, f.keys...)) })
 	}
 
-	faulty := true
 	f.site.startFaults()
 	f.load(pick(w, 100*time.Millisecond, 400*time.Millisecond))
 	w.repeat(time.Second/2, func() bool {
 		i, key := w.rand.IntN(len(f.members)), pick(w, f.keys...)
 		switch m, roll := f.members[i], w.rand.IntN(10); {
-		case !faulty || !m.awake() || m.closing:
+		case f.faultsOver || !m.awake() || m.closing:
 		case roll < 2:
 			f.restart(i)
 		case roll < 4:
@@ -245,11 +247,11 @@ func (f *fleet) runWithFaults(length time.Duration) {
 		default:
 			f.site.disturb(m.process, w.between(0, pick(w, time.Second, longestDelay)))
 		}
-		return faulty
+		return !f.faultsOver
 	})
 	w.runFor(length)
 
-	faulty = false
+	f.faultsOver = true
 	f.site.stopFaults()
 	for _, key := range f.keys {
 		m := f.members[0]
