@@ -146,6 +146,7 @@ func (k *keeper) claim(ctx context.Context, old record) error {
 		worker: old.worker, version: old.version, floorMs: floorMs,
 		ceilingMs: k.ceilingAfter(max(floorMs, status.NowMs), k.neededWindow()),
 		owner:     k.lastToken, holder: k.holder, address: k.Address, renewedMs: status.WallMs, pinned: k.pinned(),
+		slowWindowMs: k.slowWindowMs(),
 	})
 	if err != nil {
 		return err

@@ -193,7 +193,7 @@ func (k *keeper) nextRoundIn() time.Duration {
 	}
 	gap := min(left/3, maxRenewEvery)
 	if k.pinned() {
-		gap = min(gap, k.shortestWindow()/3) // a claimant watches for no longer than that window
+		gap = min(gap, k.shortestWindow()/3) // a claimant may watch for no longer than that window
 	}
 	if k.outcome.Load().err != nil {
 		// The nearer the ceiling, the sooner it matters that the store is back.

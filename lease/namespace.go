@@ -246,11 +246,8 @@ func (n *namespace) put(ctx context.Context, r store.Record) (int64, error) {
 func call[T any](ctx context.Context, n *namespace, what string, do func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := n.patience.Limit(ctx)
 	defer cancel()
-	began := time.Now()
+	defer n.patience.Learn(time.Now())
 	result, err := do(ctx)
-	if err == nil || errors.Is(err, store.ErrNotFound) {
-		n.patience.Learn(began)
-	}
 	if err != nil && !errors.Is(err, firn.ErrMismatch) {
 		err = fmt.Errorf("%w: cannot %s: %w", firn.ErrUnavailable, what, err)
 	}

@@ -94,7 +94,15 @@ func (k *keeper) tryPinned(ctx context.Context, worker int64, now moment) error 
 // watchTime is long enough for a live holder to have renewed.
 func (k *keeper) watchTime(r record) time.Duration {
 	if r.pinned {
-		return k.shortestWindow()
+		return max(k.shortestWindow(), min(time.Duration(r.slowWindowMs)*time.Millisecond, longestSlowWindow))
 	}
 	return maxRenewEvery + minWindow
+}
+
+// slowWindowMs tells claimants to watch for longer, or is 0.
+func (k *keeper) slowWindowMs() int64 {
+	if window := k.neededWindow(); k.pinned() && window > k.shortestWindow() {
+		return window.Milliseconds()
+	}
+	return 0
 }

@@ -19,6 +19,7 @@ type record struct {
 
 	owner, holder, address string
 	renewedMs              int64
+	slowWindowMs           int64 // a pinned holder's window, if its store is too slow for the shortest
 	pinned, aside          bool
 }
 
@@ -31,6 +32,7 @@ func decodeRecord(worker int64, r store.Record) record {
 		worker: worker, version: r.Version, ceilingMs: r.Mark, floorMs: floorMs,
 		owner: r.Attrs[stored.Owner], holder: r.Attrs[stored.Holder], address: r.Attrs[stored.Address],
 		renewedMs: stored.Record(r).Number(stored.Renewed), pinned: r.Attrs[stored.Pinned] != "", aside: r.Attrs[stored.Aside] != "",
+		slowWindowMs: stored.Record(r).Number(stored.Window),
 	}
 }
 
@@ -38,6 +40,9 @@ func (r record) attrs() map[string]string {
 	attrs := map[string]string{stored.Holder: r.holder}
 	if r.owner != "" {
 		attrs[stored.Owner], attrs[stored.Renewed] = r.owner, strconv.FormatInt(r.renewedMs, 10)
+	}
+	if r.owner != "" && r.slowWindowMs != 0 {
+		attrs[stored.Window] = strconv.FormatInt(r.slowWindowMs, 10)
 	}
 	if r.address != "" {
 		attrs[stored.Address] = r.address

@@ -64,6 +64,7 @@ func (k *keeper) renew(ctx context.Context, h *holding) error {
 	err = k.rewrite(ctx, h, func(r *record) {
 		status := k.engine.Status()
 		r.ceilingMs, r.renewedMs = max(r.ceilingMs, k.ceilingAfter(status.NowMs, k.window())), status.WallMs
+		r.slowWindowMs = k.slowWindowMs()
 	})
 	switch {
 	case err == nil:

@@ -1,6 +1,7 @@
 package lease_test
 
 import (
+	"errors"
 	"log/slog"
 	"runtime"
 	"strings"
@@ -132,6 +133,30 @@ func TestSlowStoreFailsNoCall(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestLivePinnedHolderOnASlowStoreKeepsItsWorker(t *testing.T) {
+	for phase := range 14 {
+		inWorld(t, func(w *world) {
+			holder := w.process()
+			holder.roundTrip = time.Second
+			holder.mustStart(lease.WithWorker(0))
+			w.pass(30*time.Second + time.Duration(phase)*time.Second/2)
+			if err := w.process().start(lease.WithWorker(0)); !errors.Is(err, firn.ErrWorkerTaken) {
+				t.Errorf("in phase %d the claimant got %v", phase, err)
+			}
+		})
+	}
+}
+
+func TestLeaseResumesOnAStoreThatHasTurnedSlow(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.start()
+		w.pass(20 * time.Second)
+		p.queueing.Store(int64(3100 * time.Millisecond))
+		w.pass(2 * time.Minute)
+		p.next()
+	})
 }
 
 func TestWarnsOfAGeneratorWithoutAStoreOnItsWorker(t *testing.T) {

@@ -88,6 +88,7 @@ type process struct {
 	staleReads             atomic.Pointer[store.Memory] // for one read
 	laggingReads           atomic.Pointer[store.Memory]
 	roundTrip              time.Duration // a write takes four
+	queueing               atomic.Int64  // before each read and write
 	writes                 atomic.Int64
 
 	mu  sync.Mutex
@@ -177,7 +178,7 @@ func (p *process) Get(ctx context.Context, name string) (store.Record, error) {
 	if p.cut.Load() {
 		return store.Record{}, errCut
 	}
-	if err := wait.For(ctx, p.roundTrip); err != nil {
+	if err := wait.For(ctx, time.Duration(p.queueing.Load())+p.roundTrip); err != nil {
 		return store.Record{}, err
 	}
 	if old := cmp.Or(p.staleReads.Swap(nil), p.laggingReads.Load()); old != nil {
@@ -201,7 +202,7 @@ func (p *process) Put(ctx context.Context, r store.Record) (int64, error) {
 		<-ctx.Done()
 		return 0, ctx.Err()
 	}
-	if err := wait.For(ctx, 4*p.roundTrip); err != nil {
+	if err := wait.For(ctx, time.Duration(p.queueing.Load())+4*p.roundTrip); err != nil {
 		return 0, err
 	}
 	p.writes.Add(1)

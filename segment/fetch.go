@@ -140,7 +140,7 @@ func (k *Key) request() ledger.Request {
 func (k *Key) reserve(req ledger.Request) (ledger.Grant, error) {
 	ctx, cancel := k.alloc.patience.Limit(k.alloc.life)
 	defer cancel()
-	defer k.alloc.patience.Learn(time.Now()) // from a timeout too, or a store that has turned slow would never get more
+	defer k.alloc.patience.Learn(time.Now())
 	grant, err := k.alloc.ledger.Reserve(ctx, req)
 	if err == nil && (grant.First < 1 || grant.Count < 1 || grant.Count > math.MaxInt64-grant.First) {
 		err = fmt.Errorf("granted an impossible range, %d IDs from %d", grant.Count, grant.First)

@@ -63,6 +63,7 @@ const (
 	Renewed = "renewed" // its wall clock at the last write, Unix ms
 	Floor   = "floor"   // the time from which it may issue, Unix ms
 	Pinned  = "pinned"  // the last holder was pinned
+	Window  = "window"  // how long a pinned holder on a slow store may take to renew, ms
 	Aside   = "aside"   // the number is out of leasing for good
 )
 

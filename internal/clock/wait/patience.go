@@ -28,6 +28,7 @@ func (p *Patience) Limit(ctx context.Context) (context.Context, context.CancelFu
 }
 
 // Learn takes a call that has just ended as the measure for the next. One quick call does not undo a slow one.
+// A call that timed out counts too, or a store that has turned slow would never get more time.
 func (p *Patience) Learn(began time.Time) {
 	p.took.Store(max(int64(time.Since(began)), p.took.Load()/2))
 }
