@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/firn/firn/internal/durability"
+	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/internal/backend"
 )
 
@@ -24,6 +25,10 @@ var durableSettings = []struct{ name, want string }{
 }
 
 func (s *Store) checkDurability(ctx context.Context) error {
+	// A plain read first tells a wrong password or a server that is loading from a ban on CONFIG.
+	if _, err := s.Get(ctx, ""); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("read %s: %w", hashKey, err)
+	}
 	weak, err := backend.Await(ctx, s.weakSettings)
 	if err == nil && len(weak) > 0 {
 		return fmt.Errorf("%w: set %s in redis.conf", ErrNotDurable, strings.Join(weak, ", "))
@@ -32,17 +37,19 @@ func (s *Store) checkDurability(ctx context.Context) error {
 }
 
 func (s *Store) weakSettings(ctx context.Context) ([]string, error) {
-	// A plain read first tells a wrong password or a server that is loading from a ban on CONFIG.
-	if err := s.client.HGet(ctx, hashKey, "").Err(); err != nil && !errors.Is(err, redis.Nil) {
-		return nil, fmt.Errorf("read %s: %w", hashKey, err)
-	}
 	server, err := s.primary(ctx)
 	if err != nil {
 		return nil, err
 	}
+	together := server.Pipeline() // one round trip, so that a distant server answers in time
+	replies := make([]*redis.MapStringStringCmd, len(durableSettings))
+	for i, setting := range durableSettings {
+		replies[i] = together.ConfigGet(ctx, setting.name)
+	}
+	_, _ = together.Exec(ctx) // each reply has its own error
 	var weak []string
-	for _, setting := range durableSettings {
-		shown, err := server.ConfigGet(ctx, setting.name).Result()
+	for i, setting := range durableSettings {
+		shown, err := replies[i].Result()
 		var refusal redis.Error
 		if errors.As(err, &refusal) {
 			return nil, fmt.Errorf("%w: its settings cannot be checked, since it refuses CONFIG GET (%s)", ErrNotDurable, strings.TrimSpace(refusal.Error()))

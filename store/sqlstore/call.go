@@ -32,12 +32,23 @@ func (s *Store) call(ctx context.Context, work func(context.Context, *sql.Conn) 
 }
 
 func (s *Store) attempt(ctx context.Context, work func(context.Context, *sql.Conn) error) (err error) {
+	asked := time.Now()
 	conn, err := s.pool.get(ctx)
 	if err != nil {
 		return err
 	}
-	// After a failure a connection may hold a lock, or lead to a primary that has been demoted.
-	defer func() { s.pool.put(conn, err != nil && (s.dialect == mysql || s.dialect == postgres)) }()
+	began := time.Now()
+	// A statement that is cut short costs its connection, which may have been slow to open.
+	if deadline, _ := ctx.Deadline(); began.Sub(asked) > queueWait && deadline.Sub(began) < time.Duration(s.lastWork.Load()) {
+		s.pool.put(conn, false)
+		return context.DeadlineExceeded
+	}
+	defer func() {
+		// After a failure a connection may hold a lock, or lead to a primary that has been demoted.
+		// And a driver may close it when the context ends.
+		suspect := err != nil || ctx.Err() != nil
+		s.pool.put(conn, suspect && (s.dialect == mysql || s.dialect == postgres))
+	}()
 	err = work(ctx, conn.Conn)
 	if s.dialect == postgres && errors.Is(backend.Cause(ctx, err), context.DeadlineExceeded) && s.pool.isShared() {
 		return fmt.Errorf("%w; if a pooler such as PgBouncer is in front, the application may have filled its pool: "+
@@ -46,6 +57,9 @@ func (s *Store) attempt(ctx context.Context, work func(context.Context, *sql.Con
 	if err == nil && s.commit != "" {
 		// Autocommit may be off. A write would then be pending, and a read would pin its snapshot.
 		_, err = conn.ExecContext(ctx, s.commit)
+	}
+	if err == nil {
+		s.lastWork.Store(int64(time.Since(began)))
 	}
 	return err
 }

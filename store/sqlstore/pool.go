@@ -21,26 +21,36 @@ const (
 	// extraLife is how long calls may pass the extra connection on. The pool
 	// counts it, so meanwhile the application may have one fewer.
 	extraLife = time.Second
+
+	// loginTimeout is how long a new connection may take, though its call has ended.
+	loginTimeout = 10 * time.Second
 )
 
 // A pool takes connections from a [sql.DB] that the application may have
 // filled, perhaps with transactions that wait for IDs. A call that finds it
 // full opens one extra connection, above its limit. Nothing is kept between
 // calls, so there is nothing to close, and db's lifetimes hold.
+//
+// Logging in to a distant server can take all of a call's time. So a waiting call
+// also takes a connection that another has finished with, and its login goes on.
 type pool struct {
 	db     *sql.DB
 	strict bool // there is never an extra connection
 	server bool // the database is known not to be SQLite
 
 	extraTurn chan struct{}    // full while the extra connection is being opened or used
-	passedOn  chan *connection // the extra connection, from one call to a waiting one
+	passedOn  chan *connection // from one call to a waiting one
+	lateLogin sync.Mutex       // held while a request outlasts its call
 }
 
 // A connection belongs to one call, until [pool.put].
 type connection struct {
 	*sql.Conn
 	extraSince time.Time // zero unless it is the extra one
+	secondHand bool      // another call has had it since it left the pool
 }
+
+func (c *connection) isExtra() bool { return !c.extraSince.IsZero() }
 
 // An answer is what [sql.DB.Conn] returned.
 type answer struct {
@@ -54,14 +64,13 @@ func newPool(db *sql.DB) *pool {
 
 // get waits for a connection until ctx ends.
 func (p *pool) get(ctx context.Context) (*connection, error) {
-	if p.strict {
-		conn, err := p.db.Conn(ctx)
-		return &connection{Conn: conn}, err
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	asking, stopAsking := context.WithCancel(ctx)
 	defer stopAsking()
 	var (
-		queued   = p.ask(asking)
+		queued   = p.askAndFinishLogin(asking)
 		timer    = time.NewTimer(queueWait)
 		turn     chan<- struct{}
 		passedOn <-chan *connection
@@ -81,8 +90,11 @@ func (p *pool) get(ctx context.Context) (*connection, error) {
 		case <-ctx.Done():
 			return nil, p.explain(ctx.Err(), refusal)
 		case <-timer.C:
-			turn, passedOn = p.extraTurn, p.passedOn
+			if passedOn = p.passedOn; !p.strict {
+				turn = p.extraTurn
+			}
 		case conn := <-passedOn:
+			conn.secondHand = true
 			return conn, nil
 		case turn <- struct{}{}:
 			turn = nil
@@ -93,7 +105,7 @@ func (p *pool) get(ctx context.Context) (*connection, error) {
 		case a := <-extra:
 			extra = nil
 			if a.err == nil {
-				return &connection{a.conn, time.Now()}, nil
+				return &connection{Conn: a.conn, extraSince: time.Now()}, nil
 			}
 			<-p.extraTurn
 			refusal = a.err
@@ -110,11 +122,7 @@ func (p *pool) put(conn *connection, discard bool) {
 		}
 		return nil
 	}) != nil
-	if conn.extraSince.IsZero() {
-		conn.Close()
-		return
-	}
-	if !discard && time.Since(conn.extraSince) < extraLife {
+	if !discard && p.mayPassOn(conn) {
 		select {
 		case p.passedOn <- conn:
 			return
@@ -122,14 +130,39 @@ func (p *pool) put(conn *connection, discard bool) {
 		}
 	}
 	conn.Close()
-	<-p.extraTurn
+	if conn.isExtra() {
+		<-p.extraTurn
+	}
 }
 
-// ask waits for a connection in the background, and gives it back unless it is taken before ctx ends.
-func (p *pool) ask(ctx context.Context) <-chan answer {
+func (p *pool) mayPassOn(conn *connection) bool {
+	if conn.isExtra() {
+		return time.Since(conn.extraSince) < extraLife
+	}
+	return p.server && !conn.secondHand // SQLite has no login, and its file may have been replaced
+}
+
+// askAndFinishLogin is ask with a request that outlasts ctx, unless another already does.
+func (p *pool) askAndFinishLogin(ctx context.Context) <-chan answer {
+	request, withdraw := context.WithTimeout(context.WithoutCancel(ctx), loginTimeout)
+	context.AfterFunc(ctx, func() {
+		defer withdraw()
+		if request.Err() == nil && p.lateLogin.TryLock() {
+			defer p.lateLogin.Unlock()
+			<-request.Done()
+		}
+	})
+	return ask(ctx, func() (*sql.Conn, error) {
+		defer withdraw()
+		return p.db.Conn(request)
+	})
+}
+
+// ask requests a connection in the background, and gives it back unless it is taken before ctx ends.
+func ask(ctx context.Context, request func() (*sql.Conn, error)) <-chan answer {
 	answers := make(chan answer)
 	go func() {
-		conn, err := p.db.Conn(ctx)
+		conn, err := request()
 		select {
 		case answers <- answer{conn, err}:
 		case <-ctx.Done():
@@ -160,7 +193,7 @@ func (p *pool) askAboveLimit(ctx context.Context) <-chan answer {
 	request := &watchedContext{Context: ctx, consulted: make(chan struct{})}
 	raised := before.InUse + 1
 	p.db.SetMaxOpenConns(raised)
-	answers := p.ask(request)
+	answers := ask(request, func() (*sql.Conn, error) { return p.db.Conn(request) }) // ask consults it if a closed db does not
 	<-request.consulted
 	after := p.db.Stats()
 	if after.MaxOpenConnections == raised { // or else the application has just set its own

@@ -38,7 +38,8 @@ type Store struct {
 	commit       string // ends each call, on MySQL
 	queryOptions []any  // for pgx, which takes them as a query's first arguments
 
-	walStuck atomic.Bool // the last checkpoint was given up
+	walStuck atomic.Bool  // the last checkpoint was given up
+	lastWork atomic.Int64 // how long the last successful call had its connection
 }
 
 // ErrNoTable reports that the database has no table firn_marks, which [WithoutCreating] forbade to create.

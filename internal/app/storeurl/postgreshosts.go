@@ -33,6 +33,9 @@ func newPostgresHosts(config *pgx.ConnConfig) *postgresHosts {
 		hosts = append(hosts, host)
 	}
 	share := connectTimeout / time.Duration(len(hosts)) // a silent host must leave time for the others
+	if len(hosts) == 1 {
+		share = loginTimeout
+	}
 	h := new(postgresHosts)
 	for _, host := range hosts {
 		if host.ConnectTimeout == 0 || host.ConnectTimeout > share {

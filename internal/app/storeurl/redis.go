@@ -83,11 +83,16 @@ func redisConfig(loc *location) (*redis.UniversalOptions, error) {
 		MasterName:       loc.params.take("sentinel", "master_name", "sentinelMasterId"),
 		SentinelPassword: loc.params.take("sentinel-password"),
 
+		// Each greeting that Firn has no use for would cost a new connection one more round trip.
+		Protocol:        2,
+		DisableIdentity: true,
+
 		ContextTimeoutEnabled: true,
 		DialTimeout:           connectTimeout,
 		ReadTimeout:           connectTimeout,
 		PoolSize:              poolSize,
 		MaxActiveConns:        poolSize,
+		PipelinePoolSize:      -1, // no second pool
 	}
 	if loc.password == "" { // as redis-cli reads redis://PASSWORD@HOST
 		config.Username, config.Password = "", loc.user

@@ -23,6 +23,9 @@ const (
 	// connectTimeout bounds each attempt to reach a server.
 	connectTimeout = 5 * time.Second
 
+	// loginTimeout is longer, since TLS and a password take an SQL server up to seven round trips.
+	loginTimeout = 10 * time.Second
+
 	// poolSize is the most connections that one process holds to an SQL or Redis server.
 	poolSize = 8
 )
@@ -162,7 +165,7 @@ func openSQL(ctx context.Context, loc *location, logger *slog.Logger) (*Conn, er
 	db.SetMaxOpenConns(poolSize)
 	db.SetMaxIdleConns(poolSize)
 	db.SetConnMaxIdleTime(time.Minute)
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
 	if err := db.PingContext(ctx); err != nil {
 		db.Close()
