@@ -27,8 +27,8 @@ const (
 // places gives each package its layer. Only a name that ends in "/..." covers the packages below it.
 var places = map[string]layer{
 	".": base, "store": base, "store/storetest": base, "store/internal/...": base,
-	"internal/batch": base, "internal/clock/...": base, "internal/durability": base, "internal/engine": base,
-	"internal/ledger": base, "internal/names": base, "internal/space": base, "internal/stored": base,
+	"internal/batch": base, "internal/capacity": base, "internal/clock/...": base, "internal/durability": base, "internal/engine": base,
+	"internal/keyspec": base, "internal/ledger": base, "internal/names": base, "internal/space": base, "internal/stored": base,
 
 	"snowflake": generators, "segment": generators,
 
