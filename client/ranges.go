@@ -38,7 +38,9 @@ func (l *remoteLedger) Reserve(ctx context.Context, req ledger.Request) (ledger.
 }
 
 // Check leaves it to the servers, which learn of the last range with each request for the next.
-func (*remoteLedger) Check(context.Context, ledger.Request) (bool, error) { return false, nil }
+func (*remoteLedger) Check(context.Context, ledger.Request) (ledger.Grant, error) {
+	return ledger.Grant{}, nil
+}
 
 // The allocator is private to the Client, which never manages keys.
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -37,15 +36,8 @@ const (
 	// maxWait is the longest that a call waits for the store, whatever its context allows.
 	maxWait = 10 * time.Second
 
-	// maxKeys is the most keys that one Allocator issues from.
-	maxKeys = 100_000
-
 	// maxFetches is how many keys may be reserving, or checking a range, at once.
 	maxFetches = 32
-
-	// maxSpellings is how many names are remembered for one key of a ledger
-	// that ignores letter case, where callers could invent them without end.
-	maxSpellings = 8
 )
 
 var errClosed = fmt.Errorf("segment allocator is %w", firn.ErrClosed)
@@ -59,7 +51,7 @@ type Allocator struct {
 	logger     *slog.Logger
 	noPrefetch bool
 
-	byName       sync.Map // string to *Key
+	held         roster
 	finder       finder
 	watch        watch
 	fetchPermits chan struct{}
@@ -68,27 +60,6 @@ type Allocator struct {
 	life    context.Context // ends at Close
 	endLife context.CancelFunc
 	tasks   sync.WaitGroup
-
-	mu   sync.Mutex
-	keys []*Key // only ever appended to
-}
-
-// KeyInfo describes a key as the store has it.
-type KeyInfo struct {
-	Name string
-
-	// Mark is the first ID that nobody has reserved.
-	Mark int64
-
-	// Step is the size of the smallest range that a process reserves.
-	Step int64
-
-	// Halted reports that the store lost writes and the key awaits [Allocator.Advance].
-	Halted bool
-
-	// HighestMark is the highest mark that a halted key is known to have
-	// reached. A process that has ended since may have gone further.
-	HighestMark int64
 }
 
 // New returns an Allocator for the keys in st. It does not call the store.
@@ -120,6 +91,7 @@ func New(st store.Store, opts ...Option) (*Allocator, error) {
 		fetchPermits: make(chan struct{}, maxFetches),
 		patience:     wait.Patience{Usual: fetchTimeout},
 	}
+	a.held.alloc = a
 	a.finder.init(a)
 	a.watch.init(a, settings.IdleChecks)
 	a.life, a.endLife = context.WithCancel(context.Background())
@@ -128,19 +100,15 @@ func New(st store.Store, opts ...Option) (*Allocator, error) {
 
 // Key returns the source of a key's IDs, or [firn.ErrUnknownKey]. The first
 // call for a key reads the store and reserves nothing. Later calls take no
-// lock and allocate nothing. Key keeps no reference to name. One Allocator
-// issues from at most 100,000 keys.
+// lock and allocate nothing. Key keeps no reference to name.
+//
+// An Allocator holds IDs for at most 100,000 keys, and 50,000 of those that families
+// created. Past that it drops the IDs of the longest idle. Their Keys go on working.
 func (a *Allocator) Key(ctx context.Context, name string) (*Key, error) {
-	if k := a.held(name); k != nil {
+	if k := a.held.get(name); k != nil {
 		return k, nil
 	}
 	return a.load(ctx, strings.Clone(name))
-}
-
-func (a *Allocator) held(name string) *Key {
-	found, _ := a.byName.Load(name)
-	k, _ := found.(*Key)
-	return k
 }
 
 func (a *Allocator) load(ctx context.Context, name string) (k *Key, err error) {
@@ -154,108 +122,10 @@ func (a *Allocator) load(ctx context.Context, name string) (k *Key, err error) {
 	return k, err
 }
 
-// hold returns the one Key for entry, which was found under name.
-func (a *Allocator) hold(name string, entry ledger.Entry) (*Key, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.life.Err() != nil {
-		return nil, errClosed
-	}
-	k := a.held(entry.Name)
-	if k == nil {
-		if len(a.keys) == maxKeys {
-			return nil, fmt.Errorf("%w: this process already issues from %d keys, its limit; spread the keys over more processes",
-				firn.ErrUnavailable, maxKeys)
-		}
-		k = newKey(a, entry)
-		a.keys = append(a.keys, k)
-		a.byName.Store(entry.Name, k)
-	}
-	if a.held(name) == nil && k.spellings < maxSpellings {
-		k.spellings++
-		a.byName.Store(name, k)
-	}
-	return k, nil
-}
-
-// Create adds a key whose first ID is start, 1 or more, or returns
-// [firn.ErrKeyExists]. A key is 1 to [MaxKeyBytes] bytes of UTF-8 without
-// control characters. The step, 1 to [MaxRange], is the size of the smallest
-// range that a process reserves; if in doubt use [DefaultStep].
-func (a *Allocator) Create(ctx context.Context, name string, start, step int64) error {
-	if err := checkKey(name); err != nil {
-		return err
-	}
-	if err := checkNumber("start", start, 1, math.MaxInt64-1); err != nil {
-		return err
-	}
-	if err := checkNumber("step", step, 1, MaxRange); err != nil {
-		return err
-	}
-	err := a.call(ctx, func(ctx context.Context) error { return a.ledger.Create(ctx, name, start, step) })
-	if err == nil {
-		a.finder.learn(name)
-	}
-	return err
-}
-
-// Advance raises a key's mark, so that ranges reserved from now on start at to
-// or above, and lifts a halt. Unless it was halted, ranges that processes already
-// hold are still issued. It returns [firn.ErrInvalid] if to is below the mark, or if the key is
-// halted and to is not above [KeyInfo.HighestMark].
-func (a *Allocator) Advance(ctx context.Context, name string, to int64) error {
-	if err := checkKey(name); err != nil {
-		return err
-	}
-	if err := checkNumber("the new mark", to, 1, math.MaxInt64); err != nil {
-		return err
-	}
-	if err := a.withOwnHalt(ledger.Entry{Name: name}).CheckAdvance(to); err != nil {
-		return err
-	}
-	err := a.call(ctx, func(ctx context.Context) error { return a.ledger.Advance(ctx, name, to) })
-	if k := a.held(name); k != nil && err == nil {
-		k.resume()
-	}
-	return err
-}
-
-// List describes every key of the namespace, in byte order of their names.
-func (a *Allocator) List(ctx context.Context) ([]KeyInfo, error) {
-	var entries []ledger.Entry
-	err := a.call(ctx, func(ctx context.Context) (err error) {
-		entries, err = a.ledger.List(ctx)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	infos := make([]KeyInfo, len(entries))
-	for i, entry := range entries {
-		infos[i] = KeyInfo(a.withOwnHalt(entry))
-	}
-	return infos, nil
-}
-
-// withOwnHalt adds what only this process knows, since another system's table
-// has no place to note a halt. It also lets an idle key hear that its halt is over.
-func (a *Allocator) withOwnHalt(entry ledger.Entry) ledger.Entry {
-	k := a.held(entry.Name)
-	if k == nil {
-		return entry
-	}
-	if granted := k.haltedAt(); granted > max(entry.Mark, entry.HighestMark) {
-		entry.Halted, entry.HighestMark = true, granted
-	} else if !entry.Halted {
-		k.resume()
-	}
-	return entry
-}
-
-// Stats returns the figures of every key that [Allocator.Key] has returned, in
-// byte order of their names. It does not call the store.
+// Stats returns the figures of every key that [Allocator.Key] has returned and that is
+// still held, in byte order of their names. It does not call the store.
 func (a *Allocator) Stats() []Stats {
-	keys := a.heldKeys()
+	keys := a.held.all()
 	all := make([]Stats, len(keys))
 	for i, k := range keys {
 		all[i] = k.Stats()
@@ -269,18 +139,12 @@ func (a *Allocator) Stats() []Stats {
 // The error is always nil.
 func (a *Allocator) Close() error {
 	a.endLife()
-	for _, k := range a.heldKeys() {
+	for _, k := range a.held.all() {
 		k.close()
 	}
 	a.finder.close()
 	a.watch.close()
 	return nil
-}
-
-func (a *Allocator) heldKeys() []*Key {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.keys
 }
 
 // call runs work that needs the ledger, for no longer than maxWait or until Close.
@@ -304,7 +168,7 @@ func (a *Allocator) call(ctx context.Context, work func(context.Context) error) 
 // isAnswer tells a ledger's refusal from trouble in reaching it.
 func isAnswer(err error) bool {
 	answers := []error{
-		firn.ErrUnknownKey, firn.ErrKeyExists, firn.ErrHalted, firn.ErrExhausted, firn.ErrInvalid, firn.ErrMismatch, firn.ErrClosed,
+		firn.ErrUnknownKey, firn.ErrKeyExists, firn.ErrHalted, firn.ErrExhausted, firn.ErrInvalid, firn.ErrMismatch, firn.ErrClock, firn.ErrClosed,
 	}
 	return slices.ContainsFunc(answers, func(answer error) bool { return errors.Is(err, answer) })
 }

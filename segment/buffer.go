@@ -58,6 +58,18 @@ type buffer struct {
 
 func (b *buffer) issued() int64 { return b.issuedBase + b.current.Load().used() }
 
+func (b *buffer) prefetched() (n int64) {
+	for _, r := range b.ahead {
+		n += r.Count
+	}
+	return n
+}
+
+func (b *buffer) remaining() int64 {
+	c := b.current.Load()
+	return c.Count - c.used() + b.prefetched()
+}
+
 // add keeps the part of r that lies above all earlier ranges, and reports whether there was any.
 func (b *buffer) add(r ledger.Range) bool {
 	first := max(r.First, b.granted)

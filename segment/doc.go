@@ -13,7 +13,8 @@
 // ends is never issued, and the IDs of several processes interleave.
 //
 // Keys are created on purpose, with [Allocator.Create], so that an emptied
-// store cannot restart a counter at 1.
+// store cannot restart a counter at 1. [Allocator.Define] creates the other kinds
+// that a [Spec] describes: dated, ordered, bounded, labelled, and families.
 //
 // # Lost writes
 //

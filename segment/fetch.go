@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/ledger"
 )
 
@@ -52,8 +54,11 @@ func (k *Key) fetchIfDue() {
 	default:
 		due = true
 	}
+	if k.shelf != nil && !k.shelf.hot {
+		lookAheadAt = 0
+	}
 	c.lookAheadAt.Store(lookAheadAt)
-	k.alloc.watch.inUse(k)
+	k.usedAt = k.alloc.watch.inUse(k)
 	if due {
 		k.fetching = true
 		delay := time.Until(k.retryAt)
@@ -71,7 +76,7 @@ func (k *Key) checkAheadIfDue(c *cursor) (lookAheadAt int64) {
 		return dueAt
 	}
 	k.buffer.checked = k.buffer.granted
-	k.alloc.tasks.Go(func() { k.check(k.alloc.life) })
+	k.alloc.tasks.Go(func() { k.check(k.alloc.life, false) })
 	return c.Count
 }
 
@@ -102,7 +107,7 @@ func (k *Key) fetch(delay time.Duration) {
 
 	k.mu.Lock()
 	before := k.lastError
-	if req.Count > 0 && !k.closed {
+	if req.Count > 0 && !k.closed && !errors.Is(err, ledger.ErrNotNeeded) {
 		if err == nil {
 			k.alloc.watch.granted(k, began)
 			err = k.accept(req, grant, next)
@@ -123,18 +128,34 @@ func (k *Key) plan() (ledger.Request, pace) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	req := k.request()
-	req.Count = k.demand()
-	if k.alloc.noPrefetch {
-		return req, k.pace
+	next, ahead := k.pace, int64(0)
+	if req.Count = k.demand(); k.kind.Load().Ordered {
+		k.turn = cmp.Or(k.turn, new(ledger.Turn))
+		req.Turn = k.turn
+	} else if !k.alloc.noPrefetch {
+		next = k.pace.next(time.Now(), k.buffer.issued(), k.starved, req.Count)
+		ahead = max(next.step, next.catchUp)
 	}
-	next := k.pace.next(time.Now(), k.buffer.issued(), k.starved, req.Count)
-	req.Count = max(req.Count, next.step, next.catchUp)
+	req.Count = max(req.Count, ahead)
+	req.Size = func(kind *keyspec.Kind, room keyspec.Room) int64 { return k.size(kind, room, ahead) }
 	return req, next
 }
 
 // request says what the key knows of itself. The caller holds k.mu.
 func (k *Key) request() ledger.Request {
-	return ledger.Request{Key: k.name, Granted: k.buffer.granted, Step: k.pace.keyStep, Halted: k.halted}
+	req := ledger.Request{Key: k.name, Granted: k.buffer.granted, Step: k.pace.keyStep, Halted: k.halted}
+	if kind := k.kind.Load(); kind != plain {
+		req.Kind = kind
+	}
+	return req
+}
+
+// learn takes the news of a key that comes with a grant or a check. The caller holds k.mu.
+func (k *Key) learn(grant ledger.Grant) {
+	if grant.Kind != nil {
+		k.kind.Store(grant.Kind)
+		k.fullness = grant.Fullness
+	}
 }
 
 func (k *Key) reserve(req ledger.Request) (ledger.Grant, error) {
@@ -150,8 +171,22 @@ func (k *Key) reserve(req ledger.Request) (ledger.Grant, error) {
 
 // accept buffers a granted range. The caller holds k.mu.
 func (k *Key) accept(req ledger.Request, grant ledger.Grant, next pace) error {
-	if grant.Recalled {
+	if k.learn(grant); grant.Recalled {
 		k.buffer.drop()
+	}
+	if !grant.Until.IsZero() {
+		if ledger.Passed(grant.Until, time.Now()) {
+			k.buffer.granted = max(k.buffer.granted, grant.End())
+			return errors.New("the period ended while its range was being reserved")
+		}
+		k.shelve(grant)
+	}
+	if k.kind.Load().Ordered && grant.First >= k.buffer.granted {
+		k.serveCounted(grant.Range)
+		return nil
+	}
+	if k.kind.Load().Ordered {
+		return fmt.Errorf("granted IDs from %d, below those already issued up to %d", grant.First, req.Granted)
 	}
 	if k.buffer.add(grant.Range) {
 		k.pace = next.granted(grant.Step)
@@ -179,6 +214,12 @@ func (k *Key) settle(err error) {
 		// A store that lost writes may have granted our ranges to someone else.
 		k.halted = true
 		k.buffer.drop()
+	}
+	if errors.Is(err, ledger.ErrRetired) {
+		k.void()
+	}
+	if errors.Is(err, firn.ErrExhausted) && k.kind.Load().Limited() {
+		k.fullness = 1
 	}
 	if isAnswer(err) {
 		k.failures, k.retryAt = 0, time.Now().Add(answerDelay)

@@ -116,7 +116,9 @@ func (r remote) Reserve(_ context.Context, req ledger.Request) (ledger.Grant, er
 	return ledger.Grant{Range: r.reserve(req)}, nil
 }
 
-func (remote) Check(context.Context, ledger.Request) (bool, error) { return false, nil }
+func (remote) Check(context.Context, ledger.Request) (ledger.Grant, error) {
+	return ledger.Grant{}, nil
+}
 
 func remoteKey(t *testing.T, reserve func(ledger.Request) ledger.Range) *segment.Key {
 	return orderKey(t, newAllocator(t, nil, ledger.Use(remote{reserve: reserve})))

@@ -2,7 +2,9 @@ package segment
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/internal/ledger"
 )
 
 const (
@@ -20,10 +23,22 @@ const (
 	missBurst       = 1000
 	missesPerSecond = 200
 
+	// Keys that families create are rationed likewise.
+	birthBurst      = 10_000
+	birthsPerSecond = 5000
+
 	// After a listing the finder rests for a second, or for ten times as long as the listing took.
 	listingRest       = time.Second
 	listingRestFactor = 10
 )
+
+var errTooManyBirths = fmt.Errorf("%w: families create at most %d keys a second in one process; try again", firn.ErrUnavailable, birthsPerSecond)
+
+// A ration is a token bucket.
+type ration struct {
+	burst, perSecond, left float64
+	at                     time.Time
+}
 
 // A finder looks up keys that the allocator does not hold yet.
 //
@@ -36,19 +51,20 @@ type finder struct {
 	permits chan struct{}
 	queued  atomic.Int64
 
-	mu          sync.Mutex
-	ration      float64
-	rationAt    time.Time
-	listed      map[string]bool
-	listing     chan struct{} // while a listing runs; closed when it ends
-	nextListing time.Time
-	closed      bool
+	mu             sync.Mutex
+	misses, births ration
+	families       []string // as last listed
+	listed         map[string]bool
+	listing        chan struct{} // while a listing runs; closed when it ends
+	nextListing    time.Time
+	closed         bool
 }
 
 func (f *finder) init(alloc *Allocator) {
 	f.alloc = alloc
 	f.permits = make(chan struct{}, maxLookups)
-	f.ration, f.rationAt = missBurst, time.Now()
+	f.misses = ration{missBurst, missesPerSecond, missBurst, time.Now()}
+	f.births = ration{birthBurst, birthsPerSecond, birthBurst, time.Now()}
 	f.listed = make(map[string]bool)
 }
 
@@ -57,7 +73,7 @@ func (f *finder) find(ctx context.Context, name string) (*Key, error) {
 	if f.queued.Add(1) > maxQueuedLookups {
 		return nil, fmt.Errorf("%w: %d look-ups of keys are already waiting for the store; try again", firn.ErrUnavailable, maxQueuedLookups)
 	}
-	paid := f.spend()
+	paid := f.take(&f.misses)
 	if !paid {
 		if err := f.checkListed(ctx, name); err != nil {
 			return nil, err
@@ -65,10 +81,10 @@ func (f *finder) find(ctx context.Context, name string) (*Key, error) {
 	}
 	k, err := f.read(ctx, name)
 	// As for a reservation, a failover's broken connections are waited out.
-	for failures := 0; err != nil && !isAnswer(err) && failures < failuresWaitedOut && wait.For(ctx, retryDelay(failures)) == nil; failures++ {
+	for failures := 0; err != nil && !isAnswer(err) && !errors.Is(err, errTooManyBirths) && failures < failuresWaitedOut && wait.For(ctx, retryDelay(failures)) == nil; failures++ {
 		k, err = f.read(ctx, name)
 	}
-	if paid && f.alloc.held(name) != nil {
+	if paid && f.alloc.held.get(name) != nil {
 		f.refund()
 	}
 	return k, err
@@ -81,7 +97,7 @@ func (f *finder) read(ctx context.Context, name string) (*Key, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if k := f.alloc.held(name); k != nil {
+	if k := f.alloc.held.get(name); k != nil {
 		return k, nil
 	}
 	began := time.Now()
@@ -91,33 +107,35 @@ func (f *finder) read(ctx context.Context, name string) (*Key, error) {
 		return nil, err
 	}
 	f.alloc.patience.Learn(began)
-	return f.alloc.hold(name, entry)
+	if entry.Unborn && !f.take(&f.births) {
+		return nil, errTooManyBirths
+	}
+	return f.alloc.held.hold(name, entry)
 }
 
-// spend takes one miss from the ration, if there is one.
-func (f *finder) spend() bool {
+// take takes one from a ration, if there is one.
+func (f *finder) take(r *ration) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	now := time.Now()
-	f.ration = min(f.ration+now.Sub(f.rationAt).Seconds()*missesPerSecond, missBurst)
-	f.rationAt = now
-	if f.ration < 1 {
+	r.left, r.at = min(r.left+now.Sub(r.at).Seconds()*r.perSecond, r.burst), now
+	if r.left < 1 {
 		return false
 	}
-	f.ration--
+	r.left--
 	return true
 }
 
 func (f *finder) refund() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.ration++
+	f.misses.left++
 }
 
 // checkListed refuses a name that the latest listing lacks.
 func (f *finder) checkListed(ctx context.Context, name string) error {
 	f.mu.Lock()
-	listed := f.listed[name]
+	listed := f.isListed(name)
 	if !listed && f.listing == nil && !f.closed && !time.Now().Before(f.nextListing) {
 		f.listing = make(chan struct{})
 		f.alloc.tasks.Go(f.list)
@@ -132,7 +150,7 @@ func (f *finder) checkListed(ctx context.Context, name string) error {
 			return ctx.Err()
 		}
 		f.mu.Lock()
-		listed = f.listed[name]
+		listed = f.isListed(name)
 		f.mu.Unlock()
 	}
 	if !listed {
@@ -142,18 +160,28 @@ func (f *finder) checkListed(ctx context.Context, name string) error {
 	return nil
 }
 
+// isListed needs f.mu.
+func (f *finder) isListed(name string) bool {
+	return f.listed[name] || slices.ContainsFunc(f.families, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
 func (f *finder) list() {
 	began := time.Now()
-	keys, err := f.alloc.List(f.alloc.life)
+	keys, err := f.alloc.walk(f.alloc.life, ledger.Query{})
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	rest := listingRest
 	if err == nil {
 		rest = max(rest, listingRestFactor*time.Since(began))
+		f.families = nil
 	}
 	for _, key := range keys {
-		f.listed[key.Name] = true
+		if key.Spec.Family {
+			f.families = append(f.families, key.Name)
+		} else {
+			f.listed[key.Name] = true
+		}
 	}
 	f.nextListing = time.Now().Add(rest)
 	close(f.listing)
@@ -167,6 +195,12 @@ func (f *finder) learn(name string) {
 	if !f.nextListing.IsZero() {
 		f.listed[strings.Clone(name)] = true
 	}
+}
+
+func (f *finder) learnFamily(prefix string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.families = append(f.families, strings.Clone(prefix))
 }
 
 // forget puts a name whose read failed back on the ration, until it is listed again.

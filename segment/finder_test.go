@@ -113,18 +113,6 @@ func TestFloodOfUnknownKeys(t *testing.T) {
 	})
 }
 
-func TestLimitOnKeysHeld(t *testing.T) {
-	a := newAllocator(t, nil, ledger.Use(remote{}))
-	for i := range 100_000 {
-		_, err := a.Key(t.Context(), strconv.Itoa(i))
-		check(t, err)
-	}
-	_, err := a.Key(t.Context(), "one more")
-	wantError(t, err, firn.ErrUnavailable)
-	_, err = a.Key(t.Context(), "7")
-	check(t, err)
-}
-
 // paddedTable ignores trailing spaces, as MySQL's usual collations do.
 type paddedTable struct {
 	ledger.Ledger

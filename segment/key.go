@@ -1,17 +1,23 @@
 package segment
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/batch"
+	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/ledger"
 )
+
+// lastMoment is how long an ordered call outlasts its context if its write is under way, since its IDs would be a gap.
+const lastMoment = 100 * time.Millisecond
 
 // A Key issues the IDs of one business key, in strictly rising order. It is a
 // [firn.Source] and is safe for concurrent use.
@@ -24,7 +30,12 @@ type Key struct {
 	name   string
 	alloc  *Allocator
 
-	spellings int // guarded by alloc.mu
+	kind     atomic.Pointer[keyspec.Kind]
+	isMember bool // of a family
+
+	// The roster's lock guards these.
+	spellings  []string
+	hasCleanup bool
 
 	mu      sync.Mutex
 	waiters list.List // of *waiter, oldest first
@@ -32,6 +43,14 @@ type Key struct {
 	meter   meter
 	closed  bool
 	halted  bool
+	evicted bool
+	usedAt  uint64 // by the watch's order
+
+	// No ID below voidBelow may be issued any more, even by a call that has already drawn it.
+	voidBelow int64
+	shelf     *shelfLife   // of a dated key
+	turn      *ledger.Turn // of an ordered key
+	fullness  float64
 
 	fetching  bool
 	failures  int // reservations that failed in a row
@@ -44,34 +63,25 @@ type Key struct {
 
 var _ firn.Source = (*Key)(nil)
 
-// A waiter is a call that ran dry. Whoever takes it off the queue sets parts or err and closes done.
-type waiter struct {
-	count       int64
-	consecutive bool
-
-	done  chan struct{}
-	parts []ledger.Range
-	err   error
-}
-
 func newKey(alloc *Allocator, entry ledger.Entry) *Key {
-	k := &Key{name: entry.Name, alloc: alloc, pace: newPace(entry.Step), meter: newMeter(time.Now())}
+	k := &Key{name: entry.Name, alloc: alloc, pace: newPace(entry.Step), meter: newMeter(time.Now()), isMember: entry.Family != ""}
+	k.kind.Store(cmp.Or(entry.Kind, plain))
 	k.buffer.current.Store(new(cursor))
 	return k
 }
 
 // NextID returns the key's next ID, as a rule from memory and at once. It waits
-// for the store only at the key's first use, or if the reserved IDs have run out.
-// Beside [firn.ErrUnavailable] it returns [firn.ErrHalted] after the store has
-// lost writes, [firn.ErrExhausted] at 2^63, and [firn.ErrClosed] after Close.
+// for the store only at the key's first use, if the reserved IDs have run out or are of a
+// past period, or if the key is ordered. Beside [firn.ErrUnavailable] it returns
+// [firn.ErrHalted] after the store has lost writes, [firn.ErrExhausted] at the key's
+// end, [firn.ErrUnknownKey] once it is retired, and [firn.ErrClosed] after Close.
 func (k *Key) NextID(ctx context.Context) (firn.ID, error) {
 	c := k.buffer.current.Load()
 	end := c.taken.Add(1)
 	if end <= c.lookAheadAt.Load() {
 		return firn.ID(c.First + end - 1), nil
 	}
-	if end <= c.Count {
-		k.lookAhead()
+	if end <= c.Count && k.lookAhead(c) {
 		return firn.ID(c.First + end - 1), nil
 	}
 	return k.NextRange(ctx, 1)
@@ -126,23 +136,40 @@ func (k *Key) takeCurrent(n int64) (ledger.Range, bool) {
 	c := k.buffer.current.Load()
 	end, ok := c.take(n)
 	if ok && end > c.lookAheadAt.Load() {
-		k.lookAhead()
+		ok = k.lookAhead(c)
 	}
 	return ledger.Range{First: c.First + end - n, Count: n}, ok
 }
 
-func (k *Key) lookAhead() {
+// lookAhead is the slow path of a call that has drawn IDs from c. It reports whether they may be issued.
+func (k *Key) lookAhead(c *cursor) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.dropIfOutdated()
 	k.fetchIfDue()
+	return c.First >= k.voidBelow
+}
+
+// void drops the key's IDs for a reason that says nothing of its step. The caller holds k.mu.
+func (k *Key) void() {
+	k.buffer.drop()
+	k.voidBelow = k.buffer.granted
 }
 
 func (k *Key) takeOrWait(ctx context.Context, n int64, consecutive bool) ([]ledger.Range, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	for k.evicted {
+		k.mu.Unlock()
+		err := k.alloc.held.readmit(k)
+		if k.mu.Lock(); err != nil {
+			return nil, err
+		}
+	}
 	if k.closed {
 		return nil, errClosed
 	}
+	k.dropIfOutdated()
 	if parts := k.buffer.take(n, consecutive); parts != nil {
 		k.fetchIfDue()
 		return parts, nil
@@ -151,7 +178,7 @@ func (k *Key) takeOrWait(ctx context.Context, n int64, consecutive bool) ([]ledg
 		return nil, k.gaveUp(err)
 	}
 	// Waiting for the first range, or by choice, is not a sign that the step is too small.
-	if k.buffer.granted > 0 && !k.halted && !k.alloc.noPrefetch {
+	if k.buffer.granted > k.voidBelow && !k.halted && !k.alloc.noPrefetch && !k.kind.Load().Ordered {
 		k.starved++
 	}
 	w := &waiter{count: n, consecutive: consecutive, done: make(chan struct{})}
@@ -166,6 +193,14 @@ func (k *Key) takeOrWait(ctx context.Context, n int64, consecutive bool) ([]ledg
 	case <-ctx.Done():
 	}
 	k.mu.Lock()
+	if w.parts == nil && w.err == nil && w.counted && k.kind.Load().Ordered {
+		k.mu.Unlock()
+		select {
+		case <-w.done:
+		case <-time.After(lastMoment):
+		}
+		k.mu.Lock()
+	}
 
 	if w.parts == nil && w.err == nil {
 		k.waiters.Remove(place)
@@ -179,36 +214,6 @@ func (k *Key) gaveUp(cause error) error {
 		cause = fmt.Errorf("%w; its last error: %w", cause, k.lastError)
 	}
 	return fmt.Errorf("%w: key %q is waiting for the store to grant more IDs: %w", firn.ErrUnavailable, k.name, cause)
-}
-
-// serveWaiters hands out IDs oldest caller first, before the lock is released,
-// so that a stream of small calls cannot keep a large one waiting for ever.
-func (k *Key) serveWaiters() {
-	for place := k.waiters.Front(); place != nil; {
-		w, next := place.Value.(*waiter), place.Next()
-		if w.parts = k.buffer.take(w.count, w.consecutive); w.parts != nil {
-			k.waiters.Remove(place)
-			close(w.done)
-		}
-		place = next
-	}
-}
-
-func (k *Key) failWaiters(err error) {
-	for k.waiters.Len() > 0 {
-		w := k.waiters.Remove(k.waiters.Front()).(*waiter)
-		w.err = err
-		close(w.done)
-	}
-}
-
-// demand returns how many IDs the waiters want, up to what one range can hold.
-func (k *Key) demand() int64 {
-	var total int64
-	for place := k.waiters.Front(); place != nil; place = place.Next() {
-		total += place.Value.(*waiter).count
-	}
-	return min(total, MaxRange)
 }
 
 // haltedAt returns the highest mark that a halted key was granted, or else 0.

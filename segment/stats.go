@@ -33,6 +33,12 @@ type Stats struct {
 
 	// Halted reports that the key was halted when this process last reserved or listed it.
 	Halted bool
+
+	// Fullness is that of [Description], when this process last reserved or checked the key.
+	Fullness float64
+
+	// Ordered reports a key that holds no IDs by design.
+	Ordered bool
 }
 
 // Stats returns the key's figures. It does not call the store.
@@ -42,10 +48,7 @@ func (k *Key) Stats() Stats {
 	c := k.buffer.current.Load()
 	used := c.used()
 	issued := k.buffer.issuedBase + used
-	var prefetched int64
-	for _, r := range k.buffer.ahead {
-		prefetched += r.Count
-	}
+	prefetched := k.buffer.prefetched()
 	return Stats{
 		Name:        k.name,
 		Issued:      uint64(issued),
@@ -58,6 +61,8 @@ func (k *Key) Stats() Stats {
 		Starved:     k.starved,
 		FetchErrors: k.fetchErrors,
 		Halted:      k.halted,
+		Fullness:    k.fullness,
+		Ordered:     k.kind.Load().Ordered,
 	}
 }
 

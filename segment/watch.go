@@ -1,16 +1,19 @@
 package segment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/ledger"
+	"github.com/firn/firn/internal/stored"
 )
 
 const (
@@ -50,6 +53,7 @@ type watch struct {
 
 	// Only a round uses these.
 	news    uint64
+	changes int64
 	nextKey int
 }
 
@@ -68,12 +72,13 @@ func (w *watch) granted(k *Key, began uint64) {
 	w.latest[k] = period{began, w.order.Add(1)}
 }
 
-// inUse is told by the slow path of each call for IDs. The caller holds k.mu.
-func (w *watch) inUse(k *Key) {
+// inUse is told by the slow path of each call for IDs, and returns the present by the order. The caller holds k.mu.
+func (w *watch) inUse(k *Key) uint64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.used[k] = true
 	w.proceed()
+	return w.order.Add(1)
 }
 
 // proceed starts a round if one is due, or else the wait for it. The caller holds w.mu.
@@ -128,10 +133,11 @@ func (w *watch) round(ctx context.Context) {
 	w.mu.Lock()
 	latest := maps.Clone(w.latest)
 	w.mu.Unlock()
-	held := w.alloc.heldKeys()
-	var keys []*Key
-	for i, k := range held {
-		if _, isLatest := latest[k]; isLatest || (i-w.nextKey+len(held))%len(held) < keysInTurn {
+	held := w.alloc.held.all()
+	keys := slices.SortedFunc(maps.Keys(latest), func(a, b *Key) int { return cmp.Compare(latest[a].ended, latest[b].ended) })
+	for i := range min(keysInTurn, len(held)) {
+		k := held[(w.nextKey+i)%len(held)]
+		if _, isLatest := latest[k]; !isLatest {
 			keys = append(keys, k)
 		}
 	}
@@ -147,8 +153,18 @@ func (w *watch) round(ctx context.Context) {
 	entering, cancel := context.WithTimeout(ctx, watchEvery)
 	defer cancel()
 	_, _ = member.Enter(entering, watchEvery/2) // its failure is no news
-	if news := member.Status().News; news != w.news && w.check(ctx, held) {
-		w.news = news
+	status := member.Status()
+	changes := status.Space.Number(stored.KeyChanges)
+	switch changed := w.alloc.held.get(status.Space.Attrs[stored.ChangedKey]); {
+	case status.News != w.news || changes != w.changes && changes != w.changes+1:
+		keys = w.alloc.held.all()
+	case changes != w.changes && changed != nil:
+		keys = []*Key{changed}
+	default:
+		keys = nil
+	}
+	if w.check(ctx, keys) {
+		w.news, w.changes = status.News, changes
 	}
 }
 
@@ -173,7 +189,7 @@ func (w *watch) check(ctx context.Context, keys []*Key) bool {
 	for range min(maxChecks, len(keys)) {
 		busy.Go(func() {
 			for i := int(next.Add(1) - 1); i < len(keys) && !failed.Load(); i = int(next.Add(1) - 1) {
-				if !keys[i].check(ctx) {
+				if !keys[i].check(ctx, false) {
 					failed.Store(true)
 				}
 			}
@@ -192,11 +208,11 @@ func (k *Key) stopFastPath() {
 
 // check looks for the key's last grant in the store, and reports whether the store answered.
 // The key drops what it holds if that may have been granted to another process too.
-func (k *Key) check(ctx context.Context) (answered bool) {
+func (k *Key) check(ctx context.Context, evenUnused bool) (answered bool) {
 	k.mu.Lock()
 	req := k.request()
 	k.mu.Unlock()
-	if req.Granted == 0 {
+	if req.Granted == 0 && !evenUnused {
 		return true
 	}
 	ctx, cancel := k.alloc.patience.Limit(ctx)
@@ -206,7 +222,7 @@ func (k *Key) check(ctx context.Context) (answered bool) {
 	case <-ctx.Done():
 		return false
 	}
-	recalled, err := k.alloc.ledger.Check(ctx, req)
+	found, err := k.alloc.ledger.Check(ctx, req)
 	<-k.alloc.fetchPermits
 	halted := errors.Is(err, firn.ErrHalted)
 	if err != nil && !halted {
@@ -217,11 +233,12 @@ func (k *Key) check(ctx context.Context) (answered bool) {
 	wasHalted := k.halted
 	// A reservation since then has seen a later record, unless it was only its reply that came later.
 	current := k.buffer.granted == req.Granted
-	if halted || recalled && current {
+	if halted || found.Recalled && current {
 		k.buffer.drop()
 	}
 	if current {
 		k.halted = halted
+		k.learn(found)
 	}
 	if halted && current {
 		k.lastError = err

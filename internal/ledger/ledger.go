@@ -3,22 +3,25 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math"
+	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/space"
 )
 
 const (
 	// DefaultStep is the step of a key that names none.
-	DefaultStep = 1000
+	DefaultStep = keyspec.DefaultStep
 
 	// MaxRange is the most IDs that one reservation asks for.
-	MaxRange = 100_000_000
+	MaxRange = keyspec.MaxStep
 )
 
 // Settings is what a segment.Option changes. Because the type is internal,
@@ -48,11 +51,11 @@ func As(member *space.Member) func(*Settings) { return func(s *Settings) { s.Mem
 // get here.
 //
 // An error that wraps firn.ErrUnknownKey, ErrKeyExists, ErrHalted, ErrExhausted,
-// ErrInvalid, ErrMismatch or ErrClosed is an answer and goes to the caller as it is.
+// ErrInvalid, ErrMismatch, ErrClock or ErrClosed is an answer and goes to the caller as it is.
 // Any other is trouble that may pass: it is reported as firn.ErrUnavailable, and a
 // reservation is tried again.
 type Ledger interface {
-	// Get describes a key before its first use. Only Name and Step are read.
+	// Get describes a key before its first use. Only Name, Step, Kind, Family and Unborn are read.
 	Get(ctx context.Context, key string) (Entry, error)
 
 	// Reserve grants a range that nobody else is ever granted. The range may be
@@ -60,8 +63,8 @@ type Ledger interface {
 	Reserve(ctx context.Context, req Request) (Grant, error)
 
 	// Check fails as Reserve would if the key is halted or has lost the caller's last
-	// grant, but reserves nothing. It reports whether that grant has been recalled.
-	Check(ctx context.Context, req Request) (recalled bool, err error)
+	// grant, but reserves nothing. The Grant has no range.
+	Check(ctx context.Context, req Request) (Grant, error)
 
 	// Create adds a key whose first ID is start.
 	Create(ctx context.Context, key string, start, step int64) error
@@ -73,11 +76,41 @@ type Ledger interface {
 	// recalls the ranges below if it can. It returns the new mark.
 	Recover(ctx context.Context, key string, by int64) (mark int64, err error)
 
-	// List describes every key, in byte order.
+	// List describes every key, retired or not, and every family, in byte order.
 	List(ctx context.Context) ([]Entry, error)
 }
 
-// An Entry describes a key. Its fields are those of segment.KeyInfo.
+// A Catalog is a Ledger whose keys can have more settings than a step.
+// Its methods, with Advance and Recover, also take the name of a family.
+type Catalog interface {
+	Ledger
+
+	// Define adds a key or a family.
+	Define(ctx context.Context, name string, spec keyspec.Spec) error
+
+	// Describe is Get for any key that exists, with all of the Entry.
+	Describe(ctx context.Context, name string) (Entry, error)
+
+	// Change lets edit set the Spec and Retired of the key's Entry, and stores them if that is safe.
+	Change(ctx context.Context, name string, edit func(*Entry)) error
+
+	// Page describes some keys, retired or not, and returns the cursor for the rest, or "".
+	Page(ctx context.Context, q Query) (entries []Entry, next string, err error)
+}
+
+// A Query asks for a page of keys.
+type Query struct {
+	// Prefix starts the name of each key. Without one, the families stand for their keys, unless Members is set.
+	Prefix  string
+	Members bool
+
+	Cursor string
+	Limit  int
+
+	walking bool // all pages are wanted
+}
+
+// An Entry describes a key or a family.
 type Entry struct {
 	// Name is the ledger's own spelling, which a table that ignores letter case
 	// may have in another form than the one asked for.
@@ -86,6 +119,14 @@ type Entry struct {
 	Step        int64
 	Halted      bool
 	HighestMark int64
+
+	Spec    keyspec.Spec
+	Kind    *keyspec.Kind // nil if the ledger has only plain keys, or the Spec is unreadable
+	At      time.Time     // the ledger's time, if the key is dated
+	hostAt  time.Time     // this host's at that moment
+	Retired bool
+	Family  string // the prefix of the family that created the key
+	Unborn  bool   // its family will create it at its first reservation
 }
 
 // A Request asks for a range.
@@ -107,7 +148,20 @@ type Request struct {
 
 	// Secondhand tells that Granted is a client's word for a range that any server may have given it.
 	Secondhand bool
+
+	// Kind is the key's as last seen, or nil.
+	Kind *keyspec.Kind
+
+	// Size, if set, replaces Count for a key that is ordered or limited. A ledger calls
+	// it just before each write, and returns [ErrNotNeeded] if the answer is 0.
+	Size func(kind *keyspec.Kind, room keyspec.Room) int64
+
+	// Turn, if set, is the same in all reservations of a key, which come one at a time.
+	Turn *Turn
 }
+
+// ErrNotNeeded ends a reservation that no caller is left for.
+var ErrNotNeeded = errors.New("no IDs are needed")
 
 // maxSecondhandGap is more than a key can lose. A client that claims a range further
 // above the mark is mistaken, and must not make the key skip that far.
@@ -126,8 +180,17 @@ type Grant struct {
 	// Step is the key's step now, or 0 if the ledger does not know it.
 	Step int64
 
-	// Recalled tells the caller to drop its earlier ranges, which a recovery has recalled.
+	// Recalled tells the caller to drop its earlier ranges, after a recovery or because the key is retired.
 	Recalled bool
+
+	// Kind is the key's now, or nil if the ledger does not know it.
+	Kind *keyspec.Kind
+
+	// Until is when, by this host's clocks, the date in the range gets out of date. It is zero if there is none.
+	Until time.Time
+
+	// Fullness is the share of a limited key's IDs that has been reserved.
+	Fullness float64
 }
 
 // A Range is Count consecutive IDs.
@@ -156,13 +219,15 @@ func (e Entry) CheckAdvance(to int64) error {
 	if to < e.Mark {
 		return fmt.Errorf("%w: key %q is already at %d, and going back to %d would repeat IDs", firn.ErrInvalid, e.Name, e.Mark, to)
 	}
+	if e.Kind != nil {
+		return e.Kind.CheckAdvance(e.Name, max(e.Mark, e.HighestMark), to, e.At)
+	}
 	return nil
 }
 
 // Recovered returns the mark that lies by above all that the key is known to have reached, or at the key's end.
 func (e Entry) Recovered(by int64) int64 {
-	highest := max(e.Mark, e.HighestMark, 0)
-	return highest + min(by, math.MaxInt64-highest)
+	return cmp.Or(e.Kind, new(keyspec.Kind)).Recovered(max(e.Mark, e.HighestMark, 0), by, e.At)
 }
 
 // Unknown returns the error for a key that was never created.
@@ -174,6 +239,14 @@ func Unknown(key string) error {
 // Exists returns the error for a key that is created twice.
 func Exists(key string) error {
 	return fmt.Errorf("%w: %q; to raise its mark, use `firn keys advance`", firn.ErrKeyExists, key)
+}
+
+// ErrRetired is part of the error for a key that is retired.
+var ErrRetired = errors.New("is retired")
+
+// Retired returns the error for taking IDs of a retired key.
+func Retired(key string) error {
+	return fmt.Errorf("%w: %q %w; `firn keys retire --undo` brings it back, above its old IDs", firn.ErrUnknownKey, key, ErrRetired)
 }
 
 // Halted returns the error for a key whose mark fell after it had reached highest.

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/firn/firn"
-	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/internal/clock"
+	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/internal/stored"
@@ -19,21 +17,24 @@ import (
 )
 
 const (
-	// longestConflictDelay keeps a stale replica or many writers from being polled in a tight loop.
-	longestConflictDelay = 50 * time.Millisecond
-
 	// spaceAge is how old the last read of the space may be when a range is reserved.
 	spaceAge = time.Second
 
 	holderBytes = 8
 )
 
-// storeLedger keeps each key in one record of a store.
+// storeLedger keeps each key's mark in one record of a store.
 type storeLedger struct {
 	store  store.Store
 	member *space.Member
-	prefix string
 	holder string // what its grants are listed under
+
+	namespace                string
+	keys, counters, families string // prefixes
+
+	clock storeClock
+	kinds kinds
+	index familyIndex
 
 	looked atomic.Bool // the store was found to be the right one
 
@@ -44,16 +45,29 @@ type storeLedger struct {
 
 // InStore returns a ledger of a namespace's keys in Firn's own records. Each
 // holder of ranges needs a ledger of its own.
-func InStore(st store.Store, namespace string, member *space.Member) Ledger {
-	return &storeLedger{store: st, member: member, prefix: names.Keys(namespace), holder: space.NewName()[:holderBytes]}
+func InStore(st store.Store, namespace string, member *space.Member) Catalog {
+	l := &storeLedger{
+		store: st, member: member, holder: space.NewName()[:holderBytes], namespace: namespace,
+		keys: names.Keys(namespace), counters: names.Counters(namespace), families: names.Families(namespace),
+		index: familyIndex{turn: make(chan struct{}, 1)},
+	}
+	if shared, ok := clock.Shared(st); ok {
+		l.clock.remote = shared
+	}
+	return l
 }
 
 func (l *storeLedger) Get(ctx context.Context, key string) (Entry, error) {
-	rec, err := l.read(ctx, key)
-	if err == nil && !rec.Exists() {
-		err = cmp.Or(l.lookUnlessEntered(ctx), Unknown(key))
+	rec, err := l.findToIssue(ctx, key, nil)
+	switch {
+	case err != nil:
+		return Entry{}, err
+	case !rec.exists():
+		return Entry{}, cmp.Or(l.lookUnlessEntered(ctx), Unknown(key))
+	case rec.retired():
+		return Entry{}, Retired(key)
 	}
-	return l.entry(rec), err
+	return l.entry(rec), nil
 }
 
 // lookUnlessEntered finds a wrong store, which would otherwise just seem to lack keys.
@@ -66,97 +80,25 @@ func (l *storeLedger) lookUnlessEntered(ctx context.Context) error {
 	return err
 }
 
-func (l *storeLedger) List(ctx context.Context) ([]Entry, error) {
-	if err := l.lookUnlessEntered(ctx); err != nil && !errors.Is(err, space.ErrEmptied) {
-		return nil, err
-	}
-	recs, err := l.store.List(ctx, l.prefix)
-	if err != nil {
-		return nil, err
-	}
-	entries := make([]Entry, len(recs))
-	for i, rec := range recs {
-		if err := stored.Record(rec).RefuseFence(); err != nil {
-			return nil, err
-		}
-		entries[i] = l.entry(stored.Record(rec))
-	}
-	return entries, nil
-}
-
-func (l *storeLedger) Create(ctx context.Context, key string, start, step int64) error {
-	if _, err := l.member.Enter(ctx, 0); err != nil {
-		return err
-	}
-	rec := store.Record{Name: l.prefix + key, Mark: start, Attrs: map[string]string{stored.Step: strconv.FormatInt(step, 10)}}
-	_, err := l.store.Put(ctx, rec)
-	if errors.Is(err, store.ErrConflict) {
-		return Exists(key)
-	}
-	if err != nil {
-		return err
-	}
-	// A move fences the space first, and may have ended without seeing this key.
-	if _, err := l.member.Enter(ctx, 0); errors.Is(err, firn.ErrMismatch) {
-		return err
-	}
-	return nil
-}
-
-func (l *storeLedger) Advance(ctx context.Context, key string, to int64) error {
-	if _, err := l.member.Enter(ctx, spaceAge); err != nil {
-		return err
-	}
-	tried := false
-	return l.update(ctx, key, func(rec *stored.Record) error {
-		if !rec.Exists() {
-			return Unknown(key)
-		}
-		entry := l.entry(*rec)
-		if tried && !entry.Halted {
-			to = max(to, rec.Mark) // our write may have happened, and others have reserved since
-		}
-		if err := entry.CheckAdvance(to); err != nil {
-			return err
-		}
-		if rec.Mark, tried = to, true; entry.Halted {
-			recall(*rec)
-		}
-		return nil
-	})
-}
-
-// Recover is part of a recovery, which has checked the space itself.
-func (l *storeLedger) Recover(ctx context.Context, key string, by int64) (mark int64, err error) {
-	err = l.update(ctx, key, func(rec *stored.Record) error {
-		if !rec.Exists() {
-			return Unknown(key)
-		}
-		rec.Mark = l.entry(*rec).Recovered(by)
-		mark = rec.Mark
-		recall(*rec)
-		return nil
-	})
-	return mark, err
-}
-
 func (l *storeLedger) Reserve(ctx context.Context, req Request) (Grant, error) {
 	if _, err := l.member.Enter(ctx, spaceAge); err != nil {
 		return Grant{}, err
 	}
+	if err := req.Turn.await(ctx); err != nil {
+		return Grant{}, err
+	}
 	for {
 		var grant Grant
-		err := l.updateUnlessLost(ctx, req, func(rec *stored.Record) (err error) {
-			if !rec.Exists() {
+		err := l.updateUnlessLost(ctx, req, func(rec *record) (err error) {
+			switch grant = (Grant{}); {
+			case !rec.exists():
 				return Unknown(req.Key)
-			}
-			if grant = (Grant{}); l.halfWritten.Load() {
+			case rec.retired():
+				return Retired(req.Key)
+			case l.halfWritten.Load():
 				return nil
 			}
-			grant.Step, grant.Recalled = l.entry(*rec).Step, isRecalled(*rec, req)
-			grant.Range, err = Cut(req.Key, rec.Mark, req.Count)
-			rec.Mark = grant.End()
-			noteGrant(*rec, l.holder, grant.End())
+			grant, err = l.cut(ctx, rec, req)
 			return err
 		})
 		if err != nil {
@@ -168,34 +110,68 @@ func (l *storeLedger) Reserve(ctx context.Context, req Request) (Grant, error) {
 	}
 }
 
-var errNoWrite = errors.New("nothing to write")
-
-func (l *storeLedger) Check(ctx context.Context, req Request) (recalled bool, err error) {
-	if _, err := l.member.Enter(ctx, spaceAge); err != nil && !errors.Is(err, space.ErrEmptied) {
-		return false, err
+// cut moves the mark of rec over the range that answers req.
+func (l *storeLedger) cut(ctx context.Context, rec *record, req Request) (Grant, error) {
+	entry, err := l.usableEntry(ctx, *rec)
+	if err != nil {
+		return Grant{}, err
 	}
-	err = l.updateUnlessLost(ctx, req, func(rec *stored.Record) error {
-		recalled = isRecalled(*rec, req)
-		return errNoWrite
-	})
-	if errors.Is(err, errNoWrite) {
-		return recalled, nil
+	room, err := entry.Kind.Room(req.Key, rec.Mark, entry.At)
+	if err != nil {
+		return Grant{}, err
 	}
-	return false, err
+	count := min(req.Count, room.Left)
+	if entry.Kind.Apart() && req.Size != nil {
+		if count = req.Size(entry.Kind, room); count == 0 {
+			return Grant{}, ErrNotNeeded
+		}
+	}
+	grant := Grant{Range: Range{room.First, count}, Step: entry.Step, Recalled: isRecalled(*rec, req), Kind: entry.Kind}
+	if room.Lasts > 0 {
+		grant.Until = Until(entry.hostAt, room.Lasts)
+	}
+	rec.Mark = grant.End()
+	grant.Fullness = entry.Kind.Fullness(rec.Mark, entry.At)
+	noteGrant(rec.Record, l.holder, rec.Mark)
+	return grant, nil
 }
 
-func isRecalled(rec stored.Record, req Request) bool {
+var errNoWrite = errors.New("nothing to write")
+
+func (l *storeLedger) Check(ctx context.Context, req Request) (found Grant, err error) {
+	if _, err := l.member.Enter(ctx, spaceAge); err != nil && !errors.Is(err, space.ErrEmptied) {
+		return found, err
+	}
+	req.Turn = nil
+	err = l.updateUnlessLost(ctx, req, func(rec *record) error {
+		entry, err := l.datedEntry(ctx, *rec)
+		if found = (Grant{Recalled: isRecalled(*rec, req) || rec.retired(), Kind: entry.Kind}); entry.Kind != nil {
+			found.Fullness = entry.Kind.Fullness(rec.Mark, entry.At)
+		}
+		return cmp.Or(err, errNoWrite)
+	})
+	if errors.Is(err, errNoWrite) {
+		return found, nil
+	}
+	return Grant{}, err
+}
+
+func isRecalled(rec record, req Request) bool {
 	return req.Granted > 0 && req.Granted <= rec.Number(stored.Recalled)
 }
 
 // updateUnlessLost is update for a key that is not halted and still has the
 // caller's last grant. Any other key it halts, noting how far that grant reached.
-func (l *storeLedger) updateUnlessLost(ctx context.Context, req Request, change func(*stored.Record) error) error {
+func (l *storeLedger) updateUnlessLost(ctx context.Context, req Request, change func(*record) error) error {
 	var (
 		entry Entry // as last read
 		lost  bool
 	)
-	err := l.update(ctx, req.Key, func(rec *stored.Record) error {
+	find := func() (record, error) { return l.findToIssue(ctx, req.Key, req.Kind) }
+	err := l.update(ctx, req.Turn, find, func(rec *record) error {
+		if rec.unborn && req.Granted > 0 && req.Granted <= rec.Mark {
+			recall(rec.Record) // the key was lost whole, and a recovery has raised its family since
+		}
 		entry, lost = l.entry(*rec), l.hasLost(*rec, req)
 		switch {
 		case !entry.Halted && !lost:
@@ -210,12 +186,12 @@ func (l *storeLedger) updateUnlessLost(ctx context.Context, req Request, change 
 			}
 		}
 		// The read may merely be stale. If so this write conflicts, and we read again.
-		if !rec.Exists() {
-			rec.Attrs[stored.Step] = strconv.FormatInt(req.Step, 10)
+		if !rec.exists() {
+			*rec = l.settled(*rec, cmp.Or(req.Kind, &keyspec.Kind{Spec: keyspec.Spec{Step: req.Step}}).Spec)
 		}
 		rec.Attrs[stored.Halted] = strconv.FormatInt(max(entry.HighestMark, req.Granted), 10)
 		if req.Granted > 0 && !req.Secondhand {
-			noteGrant(*rec, l.holder, req.Granted) // or it would halt again after an advance by an older release
+			noteGrant(rec.Record, l.holder, req.Granted) // or it would halt again after an advance by an older release
 		}
 		return nil
 	})
@@ -232,54 +208,6 @@ func (l *storeLedger) updateUnlessLost(ctx context.Context, req Request, change 
 }
 
 // hasLost reports whether rec cannot stem from the write that made the caller's last grant.
-func (l *storeLedger) hasLost(rec stored.Record, req Request) bool {
-	return req.IsAbove(rec.Mark) || !req.Secondhand && readGrants(rec).lacks(l.holder, req.Granted)
-}
-
-// update reads a key's record, lets change edit it and writes it back, until a
-// write is acknowledged. A missing record has version 0 and mark 0. A write that
-// seemed to conflict may have happened; then its range is a gap, as it must be.
-func (l *storeLedger) update(ctx context.Context, key string, change func(*stored.Record) error) error {
-	for conflicts := 0; ; conflicts++ {
-		read, err := l.read(ctx, key)
-		if err != nil {
-			return err
-		}
-		rec := read.Clone()
-		if err := change(&rec); err != nil {
-			return err
-		}
-		_, err = l.store.Put(ctx, store.Record(rec))
-		if !errors.Is(err, store.ErrConflict) || errors.Is(err, stored.ErrHalfWritten) {
-			l.halfWritten.Store(err != nil && l.member.Status().Space.ViaMirror())
-		}
-		if !errors.Is(err, store.ErrConflict) {
-			return err
-		}
-		if err := wait.For(ctx, min(time.Duration(conflicts)*time.Millisecond, longestConflictDelay)); err != nil {
-			return fmt.Errorf("key %q changed under %d writes in a row: %w", key, conflicts+1, err)
-		}
-	}
-}
-
-// read returns a key's record, which may be absent, and refuses a fence.
-func (l *storeLedger) read(ctx context.Context, key string) (stored.Record, error) {
-	rec, err := l.store.Get(ctx, l.prefix+key)
-	if errors.Is(err, store.ErrNotFound) {
-		return stored.Record{Name: l.prefix + key}, nil
-	}
-	return stored.Record(rec), cmp.Or(err, stored.Record(rec).RefuseFence())
-}
-
-// entry reads a record leniently, since a DBA may have written it: an unreadable
-// step is the default one, and a halt with an unreadable mark is still a halt.
-func (l *storeLedger) entry(rec stored.Record) Entry {
-	entry := Entry{Name: strings.TrimPrefix(rec.Name, l.prefix), Mark: rec.Mark, Step: DefaultStep}
-	if step := rec.Number(stored.Step); step > 0 {
-		entry.Step = step
-	}
-	if _, halted := rec.Attrs[stored.Halted]; halted {
-		entry.Halted, entry.HighestMark = true, max(rec.Number(stored.Halted), rec.Mark)
-	}
-	return entry
+func (l *storeLedger) hasLost(rec record, req Request) bool {
+	return req.IsAbove(rec.Mark) || !req.Secondhand && readGrants(rec.Record).lacks(l.holder, req.Granted)
 }

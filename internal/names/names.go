@@ -47,6 +47,15 @@ func Workers(namespace string) string { return namespace + "/worker/" }
 // Keys is the prefix of a namespace's segment records; the key follows.
 func Keys(namespace string) string { return namespace + "/key/" }
 
+// Counters is the prefix of the records of keys that older releases must not use; the key follows.
+func Counters(namespace string) string { return namespace + "/counter/" }
+
+// Families is the prefix of a namespace's families; the prefix of their keys follows.
+func Families(namespace string) string { return namespace + "/family/" }
+
+// FamilyIndex names the record that has an attribute for each length of a family's prefix.
+func FamilyIndex(namespace string) string { return namespace + "/families" }
+
 // Backfills is the prefix of a namespace's backfill records; a digest of the column's name follows.
 func Backfills(namespace string) string { return namespace + "/backfill/" }
 
@@ -65,7 +74,14 @@ const (
 	SpaceKind  Kind = "space"
 	WorkerKind Kind = "worker"
 	KeyKind    Kind = "key"
+
+	CounterKind     Kind = "counter"
+	FamilyKind      Kind = "family"
+	FamilyIndexKind Kind = "families"
 )
+
+// Counts reports whether the mark of such a record is a key's first unreserved ID, or a family's first ID.
+func (k Kind) Counts() bool { return k == KeyKind || k == CounterKind || k == FamilyKind }
 
 // Split returns the namespace and the kind of a record's name, or of a prefix of
 // one. Both are empty if the namespace is not complete.

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -201,6 +202,15 @@ func (m *Member) Set(ctx context.Context, attrs map[string]string) error {
 	if err == nil && s.Exists() {
 		m.accept(s)
 	}
+	return err
+}
+
+// AnnounceChange tells every process that the settings of a key have changed.
+func (m *Member) AnnounceChange(ctx context.Context, key string) error {
+	_, err := m.update(ctx, func(s Space) bool {
+		s.Attrs[stored.KeyChanges], s.Attrs[stored.ChangedKey] = strconv.FormatInt(s.Number(stored.KeyChanges)+1, 10), key
+		return s.Exists()
+	})
 	return err
 }
 

@@ -2,6 +2,7 @@ package stored
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 
 	"github.com/firn/firn"
@@ -14,13 +15,13 @@ import (
 func Merge(a, b Record) (Record, error) {
 	// The higher mark covers every range that either store knows to be taken.
 	high, low := a, b
-	if !a.Exists() || b.Exists() && b.Mark > a.Mark {
+	if !a.Exists() || b.Exists() && b.Mark > a.Mark || b.Attrs[Apart] != "" && a.Attrs[Apart] == "" {
 		high, low = b, a
 	}
 	merged := high.Clone()
 	namespace, kind := names.Split(high.Name)
 	switch {
-	case kind == names.KeyKind && !SameContent(a, b):
+	case (kind == names.KeyKind || kind == names.CounterKind) && !SameContent(a, b):
 		// The higher copy may be a half-done write that never saw the latest grant, so its list proves nothing.
 		delete(merged.Attrs, Grants)
 		merged.Attrs[Since] = strconv.FormatInt(merged.Mark, 10)
@@ -46,8 +47,12 @@ func Merge(a, b Record) (Record, error) {
 		}
 	case names.WorkerKind:
 		mergeWorker(merged, low)
-	case names.KeyKind:
+	case names.KeyKind, names.CounterKind, names.FamilyKind:
 		mergeHalts(merged, low)
+		mergeSettings(merged, low)
+		mergeSignpost(merged, low)
+	case names.FamilyIndexKind:
+		maps.Copy(merged.Attrs, low.Attrs)
 	}
 	return merged, nil
 }
@@ -69,6 +74,29 @@ func mergeHalts(merged, low Record) {
 		if _, also := merged.Attrs[Halted]; !also || low.Number(Halted) > merged.Number(Halted) {
 			merged.Attrs[Halted] = noted
 		}
+	}
+}
+
+// mergeSettings takes the later revision, whatever the marks.
+func mergeSettings(merged, low Record) {
+	if low.Number(Revision) <= merged.Number(Revision) {
+		return
+	}
+	for _, attr := range changeable {
+		if merged.Attrs[attr] = low.Attrs[attr]; low.Attrs[attr] == "" {
+			delete(merged.Attrs, attr)
+		}
+	}
+}
+
+// mergeSignpost keeps the higher true mark. A signpost may have landed late, in a store that had gone back.
+func mergeSignpost(merged, low Record) {
+	last := low.Mark
+	if low.Attrs[Apart] != "" {
+		last = low.Number(Last)
+	}
+	if merged.Attrs[Apart] != "" && last > merged.Number(Last) {
+		merged.Attrs[Last] = strconv.FormatInt(last, 10)
 	}
 }
 

@@ -74,7 +74,29 @@ const (
 	Grants   = "grants"   // where the last range of each recent holder ends
 	Since    = "since"    // Grants says nothing of ranges that end at or below this
 	Recalled = "recalled" // ranges that end at or below this must be dropped
+	Family   = "family"   // the prefix of the family that created the key
+
+	// Apart makes the record a signpost: the key is under names.Counters, and this mark of 2^63-1 keeps older releases out.
+	Apart = "apart"
+	Last  = "last" // in the signpost of a plain key that was retired: its mark then
 )
+
+// The settings of a key or a family, with Step.
+const (
+	Start          = "start"
+	Max            = "max"
+	Period         = "period"
+	Digits         = "digits"
+	Zone           = "zone"
+	Ordered        = "ordered"
+	LabelFormat    = "format"
+	EarlierFormats = "formats"
+	Retired        = "retired"
+	Revision       = "revision" // rises with each change of the settings
+)
+
+// changeable are the settings that a revision covers.
+var changeable = []string{Step, Max, LabelFormat, EarlierFormats, Retired, Revision}
 
 // The attributes of a space's record, whose mark is its revision.
 const (
@@ -84,6 +106,9 @@ const (
 
 	KeysID    = "keys-id" // tells apart the places where servers keep this space's keys
 	KeysPlace = "keys"    // that place, for people
+
+	KeyChanges = "key-changes" // counts the changes of keys' settings
+	ChangedKey = "changed-key" // the key of the last
 
 	Pair     = "mirror" // present while the space is mirrored; names the pair of stores
 	Synced   = "synced" // True once both stores have been brought up to date; Outdated if one has been empty since

@@ -74,8 +74,8 @@ func (t *table) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, 
 }
 
 // Check takes the row's lock only to confirm a loss. A table cannot note a recall.
-func (t *table) Check(ctx context.Context, req ledger.Request) (recalled bool, err error) {
-	return false, inTx(ctx, t.db, func(tx *sql.Tx) error {
+func (t *table) Check(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
+	return ledger.Grant{}, inTx(ctx, t.db, func(tx *sql.Tx) error {
 		_, err := t.readUnlessLost(ctx, tx, req, "")
 		if errors.Is(err, firn.ErrHalted) {
 			_, err = t.readUnlessLost(ctx, tx, req, forUpdate)

@@ -22,6 +22,9 @@ import (
 // maxListings ends the chase of an older release that keeps creating keys.
 const maxListings = 10
 
+// carriedAttrs count even where the mark is no higher.
+var carriedAttrs = []string{stored.Aside, stored.Halted, stored.Revision, stored.Apart, stored.Last}
+
 // A handover is that of one namespace.
 type handover struct {
 	from, to  records.Store
@@ -99,24 +102,30 @@ func (h handover) fence(ctx context.Context, name string) error {
 }
 
 // carryAll raises the new store to the fenced values, and returns how many records that covers.
-// The layout comes last, since older releases wait for nothing else. The space's record is left out.
+// Families follow their keys, which they would otherwise start afresh. The layout comes
+// last, since older releases wait for nothing else. The space's record is left out.
 func (h handover) carryAll(ctx context.Context, fences []stored.Record, inUse bool) (int, error) {
-	var last, meta []stored.Record
+	var last, families, meta []stored.Record
 	for _, fence := range fences {
 		rec := fence.Unfenced()
 		switch _, kind := names.Split(rec.Name); {
 		case !rec.Exists() || kind == names.SpaceKind:
 		case kind == names.MetaKind:
 			meta = append(meta, rec)
+		case kind == names.FamilyKind || kind == names.FamilyIndexKind:
+			families = append(families, rec)
 		// Once the new store is in use, its workers may have been released below their old ceilings.
-		case !inUse || kind == names.KeyKind || rec.Attrs[stored.Aside] != "":
+		case !inUse || kind.Counts() || rec.Attrs[stored.Aside] != "":
 			last = append(last, rec)
 		}
 	}
 	if err := records.Each(ctx, last, "copying", h.progress, h.carry); err != nil {
 		return 0, err
 	}
-	return len(last) + len(meta), records.Each(ctx, meta, "", nil, h.carry)
+	if err := records.Each(ctx, families, "", nil, h.carry); err != nil {
+		return 0, err
+	}
+	return len(last) + len(families) + len(meta), records.Each(ctx, meta, "", nil, h.carry)
 }
 
 func (h handover) carry(ctx context.Context, last stored.Record) error {
@@ -128,8 +137,9 @@ func (h handover) carry(ctx context.Context, last stored.Record) error {
 			*rec = stored.Record{} // only a placeholder
 		}
 		merged, err := stored.Merge(*rec, last)
-		gains := !rec.Exists() || merged.Mark > rec.Mark ||
-			slices.ContainsFunc([]string{stored.Aside, stored.Halted}, func(attr string) bool { return merged.Attrs[attr] != rec.Attrs[attr] })
+		_, kind := names.Split(last.Name)
+		gains := !rec.Exists() || merged.Mark > rec.Mark || kind == names.FamilyIndexKind && len(merged.Attrs) > len(rec.Attrs) ||
+			slices.ContainsFunc(carriedAttrs, func(attr string) bool { return merged.Attrs[attr] != rec.Attrs[attr] })
 		*rec = merged
 		return gains, err
 	})

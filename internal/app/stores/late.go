@@ -105,8 +105,8 @@ func (l lateTable) Reserve(ctx context.Context, req ledger.Request) (ledger.Gran
 	return ifOpen(l.lateKeys, func(s *Set) (ledger.Grant, error) { return s.KeyTable.Reserve(ctx, req) })
 }
 
-func (l lateTable) Check(ctx context.Context, req ledger.Request) (bool, error) {
-	return ifOpen(l.lateKeys, func(s *Set) (bool, error) { return s.KeyTable.Check(ctx, req) })
+func (l lateTable) Check(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
+	return ifOpen(l.lateKeys, func(s *Set) (ledger.Grant, error) { return s.KeyTable.Check(ctx, req) })
 }
 
 func (l lateTable) Create(ctx context.Context, key string, start, step int64) error {

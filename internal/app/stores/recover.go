@@ -94,6 +94,6 @@ func checkRecoverable(ctx context.Context, home Home, namespace string) error {
 
 // wholeNamespace is a namespace with the workers and the keys that it has in one store.
 func (s *Set) wholeNamespace(st records.Store, namespace string) recovery.Namespace {
-	keys := ledger.InStore(st, namespace, space.NewMember(st, namespace, "", s.Logger))
+	keys := ledger.InStore(st.Store, namespace, space.NewMember(st, namespace, "", s.Logger))
 	return recovery.Namespace{Name: namespace, Workers: &st, Keys: keys, Spaces: []records.Store{st}}
 }

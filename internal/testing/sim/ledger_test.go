@@ -24,17 +24,17 @@ func (l inTurn) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, 
 	return l.Ledger.Reserve(ctx, req)
 }
 
-func (l inTurn) Check(ctx context.Context, req ledger.Request) (bool, error) {
+func (l inTurn) Check(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
 	ctx, end := l.begin(ctx, "check "+req.Key)
 	m := l.member
 	var lost []span
 	m.post("check "+req.Key, req.Granted, func() { lost = m.fleet.audit.account(m.process, req.Key).lostUpTo(req.Granted) })
-	recalled, err := l.Ledger.Check(ctx, req)
+	found, err := l.Ledger.Check(ctx, req)
 	end()
 	if err == nil || errors.Is(err, firn.ErrHalted) {
 		m.post("checked "+req.Key, req.Granted, func() { m.fleet.audit.checked(m.process, req.Key, lost) })
 	}
-	return recalled, err
+	return found, err
 }
 
 func (l inTurn) begin(ctx context.Context, task string) (_ context.Context, end func()) {

@@ -120,7 +120,7 @@ func (t timedTable) List(ctx context.Context) (_ []ledger.Entry, err error) {
 	return t.Ledger.List(ctx)
 }
 
-func (t timedTable) Check(ctx context.Context, req ledger.Request) (_ bool, err error) {
+func (t timedTable) Check(ctx context.Context, req ledger.Request) (_ ledger.Grant, err error) {
 	defer t.metrics.observeCall(opGet, time.Now(), &err)
 	return t.Ledger.Check(ctx, req)
 }

@@ -1,0 +1,114 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/internal/keyspec"
+	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/stored"
+)
+
+const (
+	// indexLife is how long a read of the index serves. Creating a family waits that long, so it then works everywhere.
+	indexLife = 250 * time.Millisecond
+
+	maxFamilies = 1000
+)
+
+// A familyIndex knows the lengths of the families' prefixes, so that a key's family is found without a listing.
+type familyIndex struct {
+	turn    chan struct{} // held by whoever uses the rest
+	lengths []int
+	readAt  time.Time
+}
+
+func (l *storeLedger) prefixLengths(ctx context.Context) ([]int, error) {
+	asked := time.Now()
+	select {
+	case l.index.turn <- struct{}{}:
+		defer func() { <-l.index.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if asked.Sub(l.index.readAt) < indexLife {
+		return l.index.lengths, nil
+	}
+	began := time.Now()
+	rec, err := l.read(ctx, names.FamilyIndex(l.namespace), "")
+	if err != nil {
+		return nil, err
+	}
+	l.index.lengths, l.index.readAt = nil, began
+	for text := range rec.Attrs {
+		if length, err := strconv.Atoi(text); err == nil && length > 0 {
+			l.index.lengths = append(l.index.lengths, length)
+		}
+	}
+	slices.Sort(l.index.lengths)
+	return l.index.lengths, nil
+}
+
+// familyOf returns the family whose prefix starts key. It may be absent.
+func (l *storeLedger) familyOf(ctx context.Context, key string) (record, error) {
+	lengths, err := l.prefixLengths(ctx)
+	for _, length := range lengths {
+		if length > len(key) || !utf8.ValidString(key[:length]) {
+			continue
+		}
+		if family, err := l.read(ctx, l.families, key[:length]); err != nil || family.Exists() {
+			return family, err
+		}
+	}
+	return record{}, err
+}
+
+func (l *storeLedger) listFamilies(ctx context.Context) ([]record, error) {
+	if lengths, err := l.prefixLengths(ctx); len(lengths) == 0 {
+		return nil, err
+	}
+	listed, err := l.store.List(ctx, l.families)
+	if err != nil {
+		return nil, err
+	}
+	return recordsOf(listed, l.families)
+}
+
+func (l *storeLedger) defineFamily(ctx context.Context, prefix string, spec keyspec.Spec) error {
+	others, err := l.listFamilies(ctx)
+	if err != nil {
+		return err
+	}
+	for _, other := range others {
+		if other.key == prefix {
+			return existing(other)
+		}
+		if strings.HasPrefix(prefix, other.key) || strings.HasPrefix(other.key, prefix) {
+			return fmt.Errorf("%w: families %q and %q would share keys; neither prefix may start the other", firn.ErrInvalid, other.key, prefix)
+		}
+	}
+	if len(others) >= maxFamilies {
+		return fmt.Errorf("%w: a namespace has at most %d families", firn.ErrInvalid, maxFamilies)
+	}
+	findIndex := func() (record, error) { return l.read(ctx, names.FamilyIndex(l.namespace), "") }
+	err = l.update(ctx, nil, findIndex, func(index *record) error {
+		index.Attrs[strconv.Itoa(len(prefix))] = stored.True
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	family := record{Record: stored.Record{Name: l.families + prefix, Mark: spec.Start}.Clone(), key: prefix}
+	spec.Write(family.Record)
+	if err := l.create(ctx, family); err != nil {
+		return err
+	}
+	return wait.For(ctx, indexLife)
+}

@@ -1,0 +1,86 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/store"
+)
+
+const (
+	// recordLife is how long our last write stands in for a read. A store that
+	// goes back reuses versions, but cannot fail over and catch up in this time.
+	recordLife = 100 * time.Millisecond
+
+	// sharedFor is how long a conflict is taken to mean that another process wants the key.
+	sharedFor = time.Second
+
+	// A process that never meets a conflict may just be winning each race. So it stands back
+	// for two writes' time now and then, and seldom for long enough to let in a distant process.
+	shortRestEvery = 20 * time.Millisecond
+	longRestEvery  = time.Second
+	longRest       = 20 * time.Millisecond
+
+	// An ordered key loses this many races in a row before it waits between them.
+	eagerTries = 32
+)
+
+// A Turn lets an ordered key, which writes for every call, save the read before each write, and yet
+// share the record fairly. The winner of a race knows the new version and the losers have
+// to read it, so without rests the winner would win for ever. The zero value is ready for use.
+type Turn struct {
+	written  record // as of wroteAt; absent once it has been used
+	wroteAt  time.Time
+	took     time.Duration
+	lostAt   time.Time
+	restedAt [2]time.Time // briefly, and for long
+}
+
+// await leaves the record to others for a moment, if that is due. Idle time counts.
+func (t *Turn) await(ctx context.Context) error {
+	if t == nil {
+		return nil
+	}
+	now := time.Now()
+	idle, rests := now.Sub(t.wroteAt), [2]time.Duration{min(2*t.took, longRest), longRest}
+	var rest time.Duration
+	if now.Sub(t.lostAt) < sharedFor {
+		rest = rests[0] / 2
+	}
+	for i, every := range [2]time.Duration{shortRestEvery, longRestEvery} {
+		if idle >= rests[i] || now.Sub(t.restedAt[i]) > max(every, 10*rests[i]) {
+			rest, t.restedAt[i] = max(rest, rests[i]), now
+		}
+	}
+	return wait.For(ctx, rest-idle)
+}
+
+// recall returns the record as we have just written it, if nobody else seems to want it.
+func (t *Turn) recall() (rec record, known bool) {
+	if t == nil {
+		return rec, false
+	}
+	rec, t.written = t.written, record{}
+	return rec, rec.Exists() && time.Since(t.wroteAt) < recordLife && time.Since(t.lostAt) >= sharedFor
+}
+
+// note takes the outcome of a write.
+func (t *Turn) note(rec record, began time.Time, err error) {
+	switch {
+	case t == nil:
+	case err == nil:
+		t.written, t.wroteAt, t.took = record{Record: rec.Record, key: rec.key}, time.Now(), time.Since(began)
+	case errors.Is(err, store.ErrConflict):
+		t.lostAt = time.Now()
+	}
+}
+
+// retryDelay returns the wait after a conflict that has followed so many others.
+func (t *Turn) retryDelay(conflicts int) time.Duration {
+	if t != nil {
+		conflicts = max(conflicts-eagerTries, 0)
+	}
+	return min(time.Duration(conflicts)*time.Millisecond, longestConflictDelay)
+}
