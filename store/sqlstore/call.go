@@ -66,6 +66,6 @@ func (s *Store) attempt(ctx context.Context, work func(context.Context, *sql.Con
 
 func (s *Store) scan(ctx context.Context, query string, into any) error {
 	return s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
-		return conn.QueryRowContext(ctx, query, s.queryOptions...).Scan(into)
+		return conn.QueryRowContext(ctx, query, s.pool.queryOptions...).Scan(into)
 	})
 }

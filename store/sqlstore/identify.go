@@ -29,12 +29,12 @@ func (s *Store) identify(ctx context.Context) error {
 
 // readVersion also sets the dialect, if it is a known one, and the query options.
 func (s *Store) readVersion(ctx context.Context, conn *sql.Conn) (version string, err error) {
-	s.queryOptions = pgxOptions(conn)
-	err = conn.QueryRowContext(ctx, "SELECT version()", s.queryOptions...).Scan(&version)
-	if err != nil && s.queryOptions != nil && ctx.Err() == nil {
+	s.pool.queryOptions = pgxOptions(conn)
+	err = conn.QueryRowContext(ctx, "SELECT version()", s.pool.queryOptions...).Scan(&version)
+	if err != nil && s.pool.queryOptions != nil && ctx.Err() == nil {
 		// Not every wrapper of pgx passes its options on.
 		if conn.QueryRowContext(ctx, "SELECT version()").Scan(&version) == nil {
-			s.queryOptions, err = nil, nil
+			s.pool.queryOptions, err = nil, nil
 		}
 	}
 	switch {

@@ -38,6 +38,8 @@ type pool struct {
 	strict bool // there is never an extra connection
 	server bool // the database is known not to be SQLite
 
+	queryOptions []any // for pgx, which takes them as a query's first arguments
+
 	extraTurn chan struct{}    // full while the extra connection is being opened or used
 	passedOn  chan *connection // from one call to a waiting one
 	lateLogin sync.Mutex       // held while a request outlasts its call

@@ -34,7 +34,7 @@ func (s *Store) schemaTables(ctx context.Context) (tables []schemaTable, err err
 		return nil, nil
 	}
 	err = s.call(ctx, func(ctx context.Context, conn *sql.Conn) error {
-		rows, err := conn.QueryContext(ctx, selectTables, s.queryOptions...)
+		rows, err := conn.QueryContext(ctx, selectTables, s.pool.queryOptions...)
 		if err != nil {
 			return err
 		}

@@ -34,9 +34,8 @@ type Store struct {
 	log       durability.Log
 	mustExist bool
 
-	dialect      *dialect
-	commit       string // ends each call, on MySQL
-	queryOptions []any  // for pgx, which takes them as a query's first arguments
+	dialect *dialect
+	commit  string // ends each call, on MySQL
 
 	walStuck atomic.Bool  // the last checkpoint was given up
 	lastWork atomic.Int64 // how long the last successful call had its connection

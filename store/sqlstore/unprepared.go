@@ -31,7 +31,7 @@ func (s *Store) bind(statement string, args []any) (string, []any) {
 			fmt.Fprintf(&bound, "%s%d", before, arg)
 		}
 	}
-	return bound.String() + statement, s.queryOptions
+	return bound.String() + statement, s.pool.queryOptions
 }
 
 // pgxOptions returns the argument that stops pgx from preparing a query, which
