@@ -44,6 +44,9 @@ type Description struct {
 	// Processes may still hold lower ones.
 	Next firn.ID
 
+	// NextLabel is the label of Next, if the key has a format.
+	NextLabel string
+
 	// Fullness is the share of its IDs, from 0 to 1, that a bounded key has reserved, or a dated one in the current period.
 	Fullness float64
 }
@@ -77,6 +80,7 @@ func (a *Allocator) describe(entry ledger.Entry) Description {
 	kind := cmp.Or(entry.Kind, plain)
 	if room, err := kind.Room(entry.Name, entry.Mark, entry.At); err == nil {
 		described.Next = firn.ID(room.First)
+		described.NextLabel, _ = kind.Label(room.First)
 	}
 	described.Fullness = kind.Fullness(entry.Mark, entry.At)
 	return described
