@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -46,8 +47,9 @@ type Config struct {
 	Token            string
 	AdminToken       string
 
-	Servers []string       // the entries of --server, as typed
-	RootCAs *x509.CertPool // from --tls-ca
+	AdminURL *url.URL       // --server, for a command that takes AdminFlags
+	Servers  []string       // the entries of --server, as typed
+	RootCAs  *x509.CertPool // from --tls-ca
 
 	LogJSON  bool
 	LogLevel slog.Level

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/pflag"
 )
 
+var errEmpty = errors.New("the value is empty: give one, or remove the setting to get the default")
+
 // A value is one setting as the user gave it.
 type value struct {
 	text   string
@@ -93,7 +95,7 @@ func (l *loader) build() (*Config, error) {
 		c.LogLevel = slog.LevelInfo
 	}
 	for _, s := range settings {
-		if !takes(l.flags, s.name) {
+		if !hasMark(l.flags, s.name, settingMark) {
 			continue
 		}
 		v := l.values[s.name]
@@ -101,7 +103,7 @@ func (l *loader) build() (*Config, error) {
 		case !v.given():
 			v = value{text: s.fallback, origin: "the default of --" + s.name}
 		case v.text == "":
-			return nil, v.withOrigin(errors.New("the value is empty: give one, or remove the setting to get the default"))
+			return nil, v.withOrigin(errEmpty)
 		default:
 			c.origins[s.name] = v.origin
 		}
@@ -112,7 +114,7 @@ func (l *loader) build() (*Config, error) {
 			return nil, v.withOrigin(err)
 		}
 	}
-	for _, finish := range []func(*Config) error{l.readTokens, l.readCertificate, l.checkWorkers, l.checkBesideLeaf, l.checkListeners} {
+	for _, finish := range []func(*Config) error{l.readAdminAccess, l.readTokens, l.readCertificate, l.checkWorkers, l.checkBesideLeaf, l.checkListeners} {
 		if err := finish(c); err != nil {
 			return nil, err
 		}

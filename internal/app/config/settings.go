@@ -28,6 +28,7 @@ const (
 	ClientFlags                    // how to reach a server
 	RangeFlags                     // --region and --workers, without the other LeaseFlags
 	WindowFlags                    // --max-window, likewise
+	AdminFlags                     // how to reach a server's admin routes
 
 	everyCommand = ^Group(0)
 )
@@ -134,6 +135,11 @@ var settings = []setting{
 	{name: "tls-ca", groups: ClientFlags, usage: "PEM `FILE` of the authority that signed the server's certificate; turns on TLS",
 		apply: func(c *Config, v string) (err error) { c.RootCAs, err = readAuthorities(v); return err }},
 
+	{name: "server", groups: AdminFlags, usage: "work through the server whose HTTP listener is at `URL`, not on the store"},
+	{name: "admin-token", groups: AdminFlags, usage: "the server's admin `SECRET`"},
+	{name: "admin-token-file", groups: AdminFlags, usage: "read --admin-token from `FILE`"},
+	{name: "tls-ca", groups: AdminFlags, usage: "PEM `FILE` of the authority that signed the server's certificate (default: the system's)"},
+
 	{name: "log-format", groups: everyCommand, fallback: "text", usage: "`FORMAT` of the log on standard error: text or json",
 		apply: func(c *Config, v string) error {
 			format, err := parseChoice(v, "text", "json")
@@ -149,26 +155,39 @@ var settings = []setting{
 		}},
 }
 
-// settingMark tells the flags that AddFlags made from a command's own.
-const settingMark = "firn-setting"
+const (
+	// settingMark tells the flags that AddFlags made from a command's own.
+	settingMark = "firn-setting"
+
+	// adminMark tells those of AdminFlags from their namesakes in other groups.
+	adminMark = "firn-admin"
+)
 
 // AddFlags defines the flags of the groups. [Load] reads the same settings.
 func AddFlags(flags *pflag.FlagSet, groups Group) {
 	for _, s := range settings {
 		if s.groups&groups != 0 {
+			mark := settingMark
+			if s.groups == AdminFlags {
+				mark = adminMark
+			}
 			flags.String(s.name, s.fallback, s.usage)
-			flags.Lookup(s.name).Annotations = map[string][]string{settingMark: nil}
+			flags.Lookup(s.name).Annotations = map[string][]string{mark: nil}
 		}
 	}
 }
 
 // takes reports whether the command that owns flags takes the setting.
 func takes(flags *pflag.FlagSet, name string) bool {
+	return hasMark(flags, name, settingMark) || hasMark(flags, name, adminMark)
+}
+
+func hasMark(flags *pflag.FlagSet, name, mark string) bool {
 	flag := flags.Lookup(name)
 	if flag == nil {
 		return false
 	}
-	_, marked := flag.Annotations[settingMark]
+	_, marked := flag.Annotations[mark]
 	return marked
 }
 
