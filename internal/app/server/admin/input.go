@@ -16,21 +16,10 @@ import (
 	"github.com/firn/firn"
 )
 
-// A whole is a number, or its digits in a string for callers whose numbers end at 2^53.
-type whole int64
-
-func (w *whole) UnmarshalJSON(text []byte) error {
-	n, err := strconv.ParseInt(string(bytes.Trim(text, `"`)), 10, 64)
-	if err != nil {
-		return fmt.Errorf("%.40s is not a whole number below 2^63", text)
-	}
-	*w = whole(n)
-	return nil
-}
-
-// readBody refuses unknown fields: a misspelt "start" must not begin a key at 1.
+// readBody refuses unknown fields and nulls: a "start" that is misspelt, or JavaScript's NaN, must not begin a key at 1.
 func readBody(ctx *fasthttp.RequestCtx, into any, example string) error {
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(ctx.PostBody(), []byte("\uFEFF"))))
+	body := bytes.TrimPrefix(ctx.PostBody(), []byte("\uFEFF"))
+	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	var wrongType *json.UnmarshalTypeError
@@ -38,14 +27,28 @@ func readBody(ctx *fasthttp.RequestCtx, into any, example string) error {
 	case errors.Is(err, io.EOF):
 		err = errors.New("the body is empty")
 	case errors.As(err, &wrongType):
-		err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(wrongType.Field), "the body"), wrongType.Value)
+		field := wrongType.Field[strings.LastIndex(wrongType.Field, ".")+1:] // without the structs that it is in
+		err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(field), "the body"), wrongType.Value)
 	case err == nil && decoder.More():
 		err = errors.New("the body holds more than one value")
+	case err == nil:
+		err = refuseNulls(body)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w: send JSON such as %s", firn.ErrInvalid, err, example)
 	}
 	return nil
+}
+
+func refuseNulls(body []byte) error {
+	var fields map[string]json.RawMessage
+	err := json.Unmarshal(body, &fields)
+	for name, value := range fields {
+		if string(value) == "null" {
+			return fmt.Errorf("%s cannot be null", name)
+		}
+	}
+	return err
 }
 
 func queryNumber(query *fasthttp.Args, name string, fallback, lowest, highest int) (int, error) {

@@ -7,11 +7,12 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/keyjson"
 )
 
 func TestReadBody(t *testing.T) {
 	const refused = -1
-	for body, want := range map[string]whole{
+	for body, want := range map[string]keyjson.Whole{
 		`{"to": 9007199254740993}`:       9007199254740993,
 		`{"to": "9007199254740993"}`:     9007199254740993,
 		"\uFEFF{\r\n \"To\": 7\r\n}\r\n": 7,
@@ -25,7 +26,7 @@ func TestReadBody(t *testing.T) {
 	} {
 		var ctx fasthttp.RequestCtx
 		ctx.Request.SetBodyString(body)
-		var got struct{ To whole }
+		var got struct{ To keyjson.Whole }
 		if err := readBody(&ctx, &got, "{}"); errors.Is(err, firn.ErrInvalid) {
 			got.To = refused
 		}

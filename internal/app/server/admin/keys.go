@@ -7,18 +7,13 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/firn/firn/internal/app/keyjson"
 	"github.com/firn/firn/segment"
 )
 
 const (
 	defaultPageSize = 50
 	maxPageSize     = 1000
-
-	// Above nearlyRounded a key may well pass 2^53 in its life. The page's keydialog.js has the same number.
-	nearlyRounded = 1<<53 - 1_000_000_000_000
-
-	roundingWarning = "JavaScript rounds numbers above 2^53, so ioredis and node-redis would give one value for several IDs of this key; " +
-		"have them return strings, or take the IDs over HTTP"
 )
 
 type keyPage struct {
@@ -101,50 +96,26 @@ func addUse(rows []keyRow, sorted []segment.Stats) {
 	}
 }
 
-type changedKey struct {
-	Key     string `json:"key"`
-	Mark    int64  `json:"mark,string"`
-	Warning string `json:"warning,omitempty"`
+func (a *admin) showKey(ctx *fasthttp.RequestCtx) (any, error) {
+	return a.describeKey(string(ctx.QueryArgs().Peek("key")))
 }
 
-func describeChange(key string, mark whole) changedKey {
-	changed := changedKey{Key: key, Mark: int64(mark)}
-	if mark > nearlyRounded {
-		changed.Warning = roundingWarning
-	}
-	return changed
+func (a *admin) describeKey(key string) (keyjson.Key, error) {
+	described, err := a.Service.DescribeKey(key)
+	return keyjson.Describe(described), err
 }
 
-func (a *admin) createKey(ctx *fasthttp.RequestCtx) (any, error) {
-	body := struct {
-		Key         string
-		Start, Step whole
-	}{Start: 1, Step: segment.DefaultStep}
-	if err := readBody(ctx, &body, `{"key": "order", "start": "1", "step": 1000}`); err != nil {
+// browseKeys asks the store each time, since a family can have more keys than a listing could hold.
+func (a *admin) browseKeys(ctx *fasthttp.RequestCtx) (any, error) {
+	query := ctx.QueryArgs()
+	limit, err := queryNumber(query, "limit", maxPageSize, 1, maxPageSize)
+	if err != nil {
 		return nil, err
 	}
-	if err := a.Service.CreateKey(body.Key, int64(body.Start), int64(body.Step)); err != nil {
-		return nil, err
+	keys, next, err := a.Service.BrowseKeys(segment.Query{Prefix: string(query.Peek("prefix")), Cursor: string(query.Peek("cursor")), Limit: limit})
+	page := keyjson.Page{Keys: make([]keyjson.Key, len(keys)), Next: next}
+	for i, key := range keys {
+		page.Keys[i] = keyjson.Describe(key)
 	}
-	a.Listings.Keys.Outdate()
-	a.Logger.Info("created a key", "key", body.Key, "start", int64(body.Start), "step", int64(body.Step), "client", ctx.RemoteIP().String())
-	ctx.SetStatusCode(fasthttp.StatusCreated)
-	return describeChange(body.Key, body.Start), nil
-}
-
-// advanceKey takes the key in the body, since browsers cannot put one such as ".." in a path.
-func (a *admin) advanceKey(ctx *fasthttp.RequestCtx) (any, error) {
-	var body struct {
-		Key string
-		To  whole
-	}
-	if err := readBody(ctx, &body, `{"key": "order", "to": "5000000"}`); err != nil {
-		return nil, err
-	}
-	if err := a.Service.AdvanceKey(body.Key, int64(body.To)); err != nil {
-		return nil, err
-	}
-	a.Listings.Keys.Outdate()
-	a.Logger.Info("advanced a key", "key", body.Key, "to", int64(body.To), "client", ctx.RemoteIP().String())
-	return describeChange(body.Key, body.To), nil
+	return page, err
 }

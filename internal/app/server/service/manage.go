@@ -1,6 +1,7 @@
 package service
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/firn/firn"
@@ -22,6 +23,81 @@ func (s *Service) CreateKey(key string, start, step int64) error {
 		return errSegmentOff
 	}
 	return s.keys.Create(s.Deadline(), key, start, step)
+}
+
+// DefineKey adds a key or a family with any settings.
+func (s *Service) DefineKey(key string, spec segment.Spec) error {
+	if s.keys == nil {
+		return errSegmentOff
+	}
+	return s.keys.Define(s.Deadline(), key, spec)
+}
+
+// CheckNewKey returns the error that DefineKey would give for the name, or for settings that the
+// keys' table has no place for. It creates nothing, and passes over an empty name.
+func (s *Service) CheckNewKey(key string, spec segment.Spec) error {
+	switch {
+	case s.keys == nil:
+		return errSegmentOff
+	case s.stores.KeyTable != nil && spec != segment.Spec{Start: spec.Start, Step: spec.Step}:
+		return fmt.Errorf("%w: the keys are in another system's table, which holds only a start and a step for each", firn.ErrInvalid)
+	case key == "":
+		return nil
+	}
+	switch found, err := s.DescribeKey(key); {
+	case errors.Is(err, firn.ErrUnknownKey):
+		return nil
+	case err != nil:
+		return err
+	case found.Retired:
+		return fmt.Errorf("%w: %q is retired, and can be revived", firn.ErrKeyExists, key)
+	}
+	return fmt.Errorf("%w: %q", firn.ErrKeyExists, key)
+}
+
+// KeysAreMirrored reports whether this server writes its keys to two stores. It does not call them.
+func (s *Service) KeysAreMirrored() bool {
+	return s.stores.KeyTable == nil && s.stores.KeyStore.Store == nil && s.Health().Mirror != nil
+}
+
+// DescribeKey reads one key or family from the store, retired or not.
+func (s *Service) DescribeKey(key string) (segment.Description, error) {
+	if s.keys == nil {
+		return segment.Description{}, errSegmentOff
+	}
+	return s.keys.Describe(s.Deadline(), key)
+}
+
+// BrowseKeys reads one page of keys from the store, and returns the cursor of the next, or "".
+func (s *Service) BrowseKeys(query segment.Query) ([]segment.Description, string, error) {
+	if s.keys == nil {
+		return nil, "", errSegmentOff
+	}
+	return s.keys.Browse(s.Deadline(), query)
+}
+
+// ChangeKey lets edit change those of a key's settings that are safe to change.
+func (s *Service) ChangeKey(key string, edit func(*segment.Spec)) error {
+	if s.keys == nil {
+		return errSegmentOff
+	}
+	return s.keys.Change(s.Deadline(), key, edit)
+}
+
+// RetireKey stops a key, which keeps its mark.
+func (s *Service) RetireKey(key string) error {
+	if s.keys == nil {
+		return errSegmentOff
+	}
+	return s.keys.Retire(s.Deadline(), key)
+}
+
+// ReviveKey undoes RetireKey.
+func (s *Service) ReviveKey(key string) error {
+	if s.keys == nil {
+		return errSegmentOff
+	}
+	return s.keys.Revive(s.Deadline(), key)
 }
 
 // AdvanceKey raises a key's mark and lifts its halt.
