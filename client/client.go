@@ -100,12 +100,16 @@ func (c *Client) snowflakes(ctx context.Context, count int32) (*firnpb.IDs, erro
 // Its calls wait and fail as [Client.NextID] does, and also return
 // [firn.ErrUnknownKey] and [firn.ErrHalted].
 func (c *Client) Key(name string) firn.Source {
-	return fetcher(func(ctx context.Context, count int32) (*firnpb.IDs, error) {
+	return c.segments(name, false)
+}
+
+func (c *Client) segments(name string, labels bool) fetcher {
+	return func(ctx context.Context, count int32) (*firnpb.IDs, error) {
 		if err := checkKey(name); err != nil {
 			return nil, err
 		}
-		return call(ctx, c, c.stub.Segment, &firnpb.SegmentRequest{Key: name, Count: &count})
-	})
+		return call(ctx, c, c.stub.Segment, &firnpb.SegmentRequest{Key: name, Count: &count, Labels: &labels})
+	}
 }
 
 // LocalKey returns a source that fetches whole ranges of a segment key ahead of

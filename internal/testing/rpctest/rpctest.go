@@ -49,10 +49,22 @@ func NewStore(t testing.TB) *Store {
 // CreateKey adds a key with the default step.
 func (s *Store) CreateKey(t testing.TB, key string, start int64) {
 	t.Helper()
-	keys, err := segment.New(s)
+	s.Define(t, key, segment.Spec{Start: start})
+}
+
+// Define adds a key or a family of any kind.
+func (s *Store) Define(t testing.TB, name string, spec segment.Spec) {
+	t.Helper()
+	Must(t, s.Keys(t).Define(t.Context(), name, spec))
+}
+
+// Keys returns an allocator on the store, as an operator's command has.
+func (s *Store) Keys(t testing.TB) *segment.Allocator {
+	t.Helper()
+	keys, err := segment.New(s, segment.WithLogger(Discard))
 	Must(t, err)
-	defer keys.Close()
-	Must(t, keys.Create(t.Context(), key, start, segment.DefaultStep))
+	t.Cleanup(func() { keys.Close() })
+	return keys
 }
 
 // Backup returns another store with the records that s has now, and so of the same space.

@@ -63,10 +63,27 @@ func (s *idServer) Snowflake(_ context.Context, req *firnpb.SnowflakeRequest) (*
 }
 
 func (s *idServer) Segment(_ context.Context, req *firnpb.SegmentRequest) (*firnpb.IDs, error) {
-	if req.Count == nil || *req.Count == 1 {
-		return s.oneID(s.svc.NextSegment([]byte(req.Key)))
+	count := 1
+	if req.Count != nil {
+		count = int(*req.Count)
 	}
-	return s.manyIDs(s.svc.AppendSegment(nil, []byte(req.Key), int(*req.Count)))
+	key, err := s.svc.KeyFor([]byte(req.Key), count)
+	if err == nil && req.GetLabels() {
+		err = checkLabels(req.Key, key, count)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var reply *firnpb.IDs
+	if count == 1 {
+		reply, err = s.oneID(key.NextID())
+	} else {
+		reply, err = s.manyIDs(key.AppendIDs(nil, count))
+	}
+	if err == nil && (req.Labels == nil || *req.Labels) {
+		addLabels(reply, key)
+	}
+	return reply, err
 }
 
 func (s *idServer) oneID(id firn.ID, err error) (*firnpb.IDs, error) {

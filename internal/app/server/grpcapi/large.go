@@ -20,7 +20,7 @@ import (
 )
 
 // grpc-go keeps a reply until its client takes it, however long that is, so a
-// client that never reads could hold 800 kB on each of its streams. Therefore a
+// client that never reads could hold up to 4 MB on each of its streams. Therefore a
 // connection has only a few large replies under way, and is closed if one sticks.
 const (
 	maxSmallCount   = 1000

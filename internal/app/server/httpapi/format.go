@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"encoding/json"
 
 	"github.com/firn/firn"
 )
@@ -23,7 +24,8 @@ func negotiate(accept []byte) *listFormat {
 	return jsonList
 }
 
-func (f *listFormat) append(dst []byte, ids []firn.ID) []byte {
+// append takes labels only in jsonList.
+func (f *listFormat) append(dst []byte, ids []firn.ID, labels []string) []byte {
 	dst = append(dst, f.open...)
 	for i, id := range ids {
 		if i > 0 {
@@ -31,5 +33,9 @@ func (f *listFormat) append(dst []byte, ids []firn.ID) []byte {
 		}
 		dst, _ = id.AppendText(dst)
 	}
-	return append(dst, f.end...)
+	if labels == nil {
+		return append(dst, f.end...)
+	}
+	encoded, _ := json.Marshal(labels) // strings cannot fail
+	return append(append(append(dst, `"],"labels":`...), encoded...), '}')
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	// A reply of more than maxSmallCount IDs is large. Few of those may be in
-	// progress at once, or clients that never read could hold 3 MB each.
+	// progress at once, or clients that never read could hold 3 MB each, and more with labels.
 	maxSmallCount   = 1000
 	maxLargeReplies = 64
 )
@@ -101,18 +101,25 @@ func requestedCount(ctx *fasthttp.RequestCtx) (int, error) {
 }
 
 func (s *Server) writeOne(ctx *fasthttp.RequestCtx, format *listFormat, from origin) (err error) {
-	var id firn.ID
-	if from.segment {
-		id, err = s.svc.NextSegment(from.key)
-	} else {
+	var (
+		id     firn.ID
+		key    service.Key
+		labels []string
+	)
+	if !from.segment {
 		id, err = s.svc.NextSnowflake()
+	} else if key, err = s.svc.Key(from.key); err == nil {
+		id, err = key.NextID()
 	}
 	if err != nil {
 		return err
 	}
+	if from.segment && format == jsonList {
+		labels = key.Labels(id)
+	}
 	setHeaders(ctx, format.contentType)
 	var body [32]byte
-	ctx.Response.AppendBody(format.append(body[:0], []firn.ID{id}))
+	ctx.Response.AppendBody(format.append(body[:0], []firn.ID{id}, labels))
 	return nil
 }
 
@@ -123,17 +130,24 @@ func (s *Server) writeMany(ctx *fasthttp.RequestCtx, format *listFormat, from or
 	} else if b, err = s.largeBatch(); err != nil {
 		return err
 	}
-	if from.segment {
-		b.ids, err = s.svc.AppendSegment(b.ids[:0], from.key, count)
-	} else {
+	var (
+		key    service.Key
+		labels []string
+	)
+	if !from.segment {
 		b.ids, err = s.svc.AppendSnowflakes(b.ids[:0], count)
+	} else if key, err = s.svc.Key(from.key); err == nil {
+		b.ids, err = key.AppendIDs(b.ids[:0], count)
 	}
 	if err != nil {
 		b.Close()
 		return err
 	}
+	if from.segment && format == jsonList {
+		labels = key.Labels(b.ids...)
+	}
 	setHeaders(ctx, format.contentType)
-	b.body = format.append(b.body[:0], b.ids)
+	b.body = format.append(b.body[:0], b.ids, labels)
 	if b.permits == nil {
 		ctx.Response.AppendBody(b.body)
 		return b.Close()

@@ -51,47 +51,29 @@ func (s *Service) AppendSnowflakes(dst []firn.ID, n int) ([]firn.ID, error) {
 	return s.generator.AppendIDs(s.Deadline(), dst, n)
 }
 
-// NextSegment returns the key's next ID.
-func (s *Service) NextSegment(key []byte) (firn.ID, error) {
-	if s.keys == nil {
-		return 0, errSegmentOff
-	}
-	ctx := s.Deadline()
-	source, err := s.keys.Key(ctx, string(key))
+// NextSegment returns the named key's next ID.
+func (s *Service) NextSegment(name []byte) (firn.ID, error) {
+	key, err := s.Key(name)
 	if err != nil {
 		return 0, err
 	}
-	return source.NextID(ctx)
+	return key.NextID()
 }
 
-// AppendSegment appends n of the key's IDs, 1 to [MaxCount]. On error dst is unchanged.
-func (s *Service) AppendSegment(dst []firn.ID, key []byte, n int) ([]firn.ID, error) {
-	if s.keys == nil {
-		return dst, errSegmentOff
-	}
-	if err := checkCount(n, MaxCount); err != nil {
-		return dst, err
-	}
-	ctx := s.Deadline()
-	source, err := s.keys.Key(ctx, string(key))
+// AppendSegment appends n of the named key's IDs, 1 to [MaxCount]. On error dst is unchanged.
+func (s *Service) AppendSegment(dst []firn.ID, name []byte, n int) ([]firn.ID, error) {
+	key, err := s.KeyFor(name, n)
 	if err != nil {
 		return dst, err
 	}
-	return source.AppendIDs(ctx, dst, n)
+	return key.AppendIDs(dst, n)
 }
 
-// NextRange takes n consecutive IDs of the key, 1 to [MaxRange], and returns the first.
-func (s *Service) NextRange(key []byte, n int) (firn.ID, error) {
-	if s.keys == nil {
-		return 0, errSegmentOff
-	}
-	if err := checkCount(n, MaxRange); err != nil {
-		return 0, err
-	}
-	ctx := s.Deadline()
-	source, err := s.keys.Key(ctx, string(key))
+// NextRange takes n consecutive IDs of the named key, 1 to [MaxRange], and returns the first.
+func (s *Service) NextRange(name []byte, n int) (firn.ID, error) {
+	key, err := s.Key(name)
 	if err != nil {
 		return 0, err
 	}
-	return source.NextRange(ctx, n)
+	return key.NextRange(n)
 }

@@ -1,0 +1,69 @@
+package service
+
+import (
+	"context"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/segment"
+)
+
+// A Key is a segment key for the length of one request, whose waits all count towards one [MaxWait].
+type Key struct {
+	source *segment.Key
+	ctx    context.Context
+}
+
+// Key finds a segment key.
+func (s *Service) Key(name []byte) (Key, error) {
+	if s.keys == nil {
+		return Key{}, errSegmentOff
+	}
+	ctx := s.Deadline()
+	source, err := s.keys.Key(ctx, string(name))
+	return Key{source, ctx}, err
+}
+
+// KeyFor is [Service.Key] for a request of count IDs. It refuses a wrong count before it looks for the key.
+func (s *Service) KeyFor(name []byte, count int) (Key, error) {
+	if err := checkCount(count, MaxCount); err != nil && s.keys != nil {
+		return Key{}, err
+	}
+	return s.Key(name)
+}
+
+// NextID returns the key's next ID.
+func (k Key) NextID() (firn.ID, error) { return k.source.NextID(k.ctx) }
+
+// AppendIDs appends n of the key's IDs, 1 to [MaxCount]. On error dst is unchanged.
+func (k Key) AppendIDs(dst []firn.ID, n int) ([]firn.ID, error) {
+	if err := checkCount(n, MaxCount); err != nil {
+		return dst, err
+	}
+	return k.source.AppendIDs(k.ctx, dst, n)
+}
+
+// NextRange takes n consecutive IDs, 1 to [MaxRange], and returns the first.
+func (k Key) NextRange(n int) (firn.ID, error) {
+	if err := checkCount(n, MaxRange); err != nil {
+		return 0, err
+	}
+	return k.source.NextRange(k.ctx, n)
+}
+
+// HasFormat reports whether the key's IDs have labels.
+func (k Key) HasFormat() bool { return k.source.Spec().Format != "" }
+
+// Labels returns the label of each of the key's IDs, or nil if it has no format.
+func (k Key) Labels(ids ...firn.ID) []string {
+	if !k.HasFormat() {
+		return nil
+	}
+	labels := make([]string, len(ids))
+	for i, id := range ids {
+		var err error
+		if labels[i], err = k.source.Label(id); err != nil {
+			return nil // the format has just been removed
+		}
+	}
+	return labels
+}
