@@ -25,6 +25,7 @@ type faultyStore struct {
 	memory atomic.Pointer[store.Memory]
 
 	latency     atomic.Int64 // of each call, as a time.Duration
+	replyDelay  atomic.Int64 // of each write, once it has happened
 	down, hung  atomic.Bool
 	loseReplies atomic.Int64 // of this many writes
 	lostAs      error
@@ -102,6 +103,7 @@ func (s *faultyStore) Put(ctx context.Context, rec store.Record) (int64, error) 
 		return 0, err
 	}
 	version, err := s.memory.Load().Put(ctx, rec)
+	time.Sleep(time.Duration(s.replyDelay.Load()))
 	if err == nil && s.loseReplies.Add(-1) >= 0 {
 		return 0, s.lostAs
 	}
@@ -149,9 +151,29 @@ func newAllocator(t testing.TB, st store.Store, opts ...segment.Option) *segment
 // orderKey returns the key "order", which must exist.
 func orderKey(t testing.TB, a *segment.Allocator) *segment.Key {
 	t.Helper()
-	k, err := a.Key(t.Context(), "order")
+	return keyNamed(t, a, "order")
+}
+
+func keyNamed(t testing.TB, a *segment.Allocator, name string) *segment.Key {
+	t.Helper()
+	k, err := a.Key(t.Context(), name)
 	check(t, err)
 	return k
+}
+
+func describe(t testing.TB, a *segment.Allocator, name string) segment.Description {
+	t.Helper()
+	described, err := a.Describe(t.Context(), name)
+	check(t, err)
+	return described
+}
+
+// defineOrderKey creates the key "order" with any settings.
+func defineOrderKey(t testing.TB, st store.Store, spec segment.Spec) (*segment.Allocator, *segment.Key) {
+	t.Helper()
+	a := newAllocator(t, st)
+	check(t, a.Define(t.Context(), "order", spec))
+	return a, orderKey(t, a)
 }
 
 // newOrderKey creates the key "order".

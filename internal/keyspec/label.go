@@ -44,6 +44,9 @@ func NewLabels(s Spec) (Labels, error) {
 	if err := s.checkPeriod(); err != nil {
 		return labels, err
 	}
+	if text := s.Format; len(text) > maxFormatBytes || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) || text != strings.TrimSpace(text) {
+		return labels, invalid("format must be at most %d bytes of UTF-8, without control characters or spaces at its ends", maxFormatBytes)
+	}
 	for _, text := range s.allFormats() {
 		f, err := s.parseFormat(text)
 		if err != nil {
@@ -68,9 +71,6 @@ var dateFields = []string{"{yyyy}", "{mm}", "{dd}"}
 
 func (s Spec) parseFormat(text string) (format, error) {
 	f := format{numberDigits: idDigits}
-	if len(s.Format) > maxFormatBytes || !utf8.ValidString(s.Format) || strings.ContainsFunc(s.Format, unicode.IsControl) || text != strings.TrimSpace(text) {
-		return f, invalid("format must be at most %d bytes of UTF-8, without control characters or spaces at its ends", maxFormatBytes)
-	}
 	places := map[string][]cell{}
 	if s.Period != "" {
 		f.numberDigits = s.Digits
