@@ -20,7 +20,8 @@ const (
 	// indexLife is how long a read of the index serves. Creating a family waits that long, so it then works everywhere.
 	indexLife = 250 * time.Millisecond
 
-	maxFamilies = 1000
+	// MaxFamilies is the most that a namespace can have.
+	MaxFamilies = 1000
 )
 
 // A familyIndex knows the lengths of the families' prefixes, so that a key's family is found without a listing.
@@ -94,8 +95,8 @@ func (l *storeLedger) defineFamily(ctx context.Context, prefix string, spec keys
 			return fmt.Errorf("%w: families %q and %q would share keys; neither prefix may start the other", firn.ErrInvalid, other.key, prefix)
 		}
 	}
-	if len(others) >= maxFamilies {
-		return fmt.Errorf("%w: a namespace has at most %d families", firn.ErrInvalid, maxFamilies)
+	if len(others) >= MaxFamilies {
+		return fmt.Errorf("%w: a namespace has at most %d families", firn.ErrInvalid, MaxFamilies)
 	}
 	findIndex := func() (record, error) { return l.read(ctx, names.FamilyIndex(l.namespace), "") }
 	err = l.update(ctx, nil, findIndex, func(index *record) error {
