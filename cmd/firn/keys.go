@@ -1,121 +1,102 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/keyadmin"
+	"github.com/firn/firn/internal/app/keyfile"
+	"github.com/firn/firn/internal/app/keyjson"
 	"github.com/firn/firn/internal/app/stores"
-	"github.com/firn/firn/internal/space"
-	"github.com/firn/firn/segment"
 )
+
+// keyPlaceSettings say where the keys are, unless --server does.
+const keyPlaceSettings = config.StoreFlags | config.SegmentFlags
 
 func newKeysCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "keys",
-		Short: "Create, list and advance segment keys",
+		Short: "Create and manage segment keys",
 		Long: `A segment key is a counter: "order" gives 1, 2, 3, and so does "invoice".
-These commands work on the store, so running servers see their effect at once.`,
+These commands work on the store, or with --server through a server's admin routes.
+Either way, all running servers see their effect.`,
 		Example: `  firn keys create order
   firn keys list
+  firn keys show order --server http://ids:6707 --admin-token-file token
   firn keys advance order --to 5000000`,
 	}
-	cmd.AddCommand(newKeysCreateCommand(), newKeysListCommand(), newKeysAdvanceCommand())
+	cmd.AddCommand(newKeysCreateCommand(), newKeysListCommand(), newKeysShowCommand(), newKeysSetCommand(), newKeysRetireCommand(), newKeysAdvanceCommand())
 	return cmd
 }
 
-type openKeys struct {
-	*segment.Allocator
-	set *stores.Set
-}
-
-// withKeys completes a command that works on the configured keys.
-func withKeys(cmd *cobra.Command, intent stores.Intent, run func(keys openKeys, args []string) error) *cobra.Command {
+// addKeysFlags adds the flags that all of the commands end with, and returns that of --json.
+func addKeysFlags(cmd *cobra.Command) (asJSON *bool) {
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
-	return withStores(cmd, config.StoreFlags|config.SegmentFlags, func(set *stores.Set, args []string) error {
-		if err := set.OpenKeys(cmd.Context(), intent); err != nil {
-			return err
-		}
-		keys, err := set.Allocator()
-		if err != nil {
-			return err
-		}
-		defer keys.Close()
-		return run(openKeys{keys, set}, args)
-	})
+	asJSON = addJSONFlag(cmd)
+	addSettings(cmd, keyPlaceSettings|config.AdminFlags)
+	return asJSON
 }
 
-// findKey says where it looked in vain, since the store is as likely to be mistyped as the key.
-func findKey(ctx context.Context, set *stores.Set, keys *segment.Allocator, name string) (*segment.Key, error) {
-	key, err := keys.Key(ctx, name)
-	if errors.Is(err, firn.ErrUnknownKey) {
-		err = fmt.Errorf("in %s: %w", describeKeysPlace(set), err)
+// useKeys runs a command's work on the configured keys.
+func useKeys(cmd *cobra.Command, intent stores.Intent, work func(*keyadmin.Keys) error) error {
+	set, err := loadSettings(cmd)
+	if err != nil {
+		return err
 	}
-	return key, err
+	defer set.Close()
+	if name := firstGivenFlag(cmd, keyPlaceSettings); name != "" && set.Config.AdminURL != nil {
+		return set.Config.Blame(usagef("the server decides what --%s would, so give only one of the two", name), "server")
+	}
+	keys, err := keyadmin.Open(cmd.Context(), set, intent)
+	if err != nil {
+		return err
+	}
+	defer keys.Close()
+	return work(keys)
 }
 
-func describeKeysPlace(set *stores.Set) string {
-	if set.KeyTable != nil {
-		return set.KeysName()
+var (
+	quotedText = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+	word       = regexp.MustCompile(`\w+`)
+)
+
+// blameFlags puts in front of a refusal the flags that gave the settings it speaks of.
+func blameFlags(cmd *cobra.Command, err error) error {
+	if exitCode(err) != 2 {
+		return err
 	}
-	return describePlace(set.Config, set.KeysHome())
+	var flags []string
+	for _, name := range word.FindAllString(quotedText.ReplaceAllString(err.Error(), ""), -1) {
+		if slices.Contains(keyfile.Settings, name) && cmd.Flags().Changed(name) && !slices.Contains(flags, "--"+name) {
+			flags = append(flags, "--"+name)
+		}
+	}
+	if len(flags) == 0 {
+		return err
+	}
+	return fmt.Errorf("%s: %w", strings.Join(flags, ", "), err)
 }
 
-func newKeysCreateCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "create KEY [--start N] [--step N]",
-		Short: "Create a key",
-		Example: `  firn keys create order
-  firn keys create invoice --start 100000 --step 50`,
-		Args: arguments("KEY"),
+// keyNoun names a key or a family in a sentence.
+func keyNoun(key keyjson.Key) string {
+	if key.Family {
+		return fmt.Sprintf("family %q", key.Key)
 	}
-	start, step := decimal(1), decimal(segment.DefaultStep)
-	cmd.Flags().Var(&start, "start", "the first ID")
-	cmd.Flags().Var(&step, "step", "the fewest IDs that a server reserves at a time")
-	return withKeys(cmd, stores.Create, func(keys openKeys, args []string) error {
-		if err := keys.Create(cmd.Context(), args[0], int64(start), int64(step)); err != nil {
-			return err
-		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "Created key %q. Its first ID is %d.\n", args[0], start)
-		warnOfLargeIDs(cmd.ErrOrStderr(), int64(start))
-		if args[0] != strings.TrimSpace(args[0]) {
-			fmt.Fprintln(cmd.ErrOrStderr(), "The space at its start or end is part of the key: callers must send it too.")
-		}
-		return nil
-	})
+	return fmt.Sprintf("key %q", key.Key)
 }
 
-func newKeysAdvanceCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "advance KEY --to N",
-		Short: "Raise a key's mark, and lift its halt",
-		Long: `Raise a key's mark, the first ID that nobody has reserved, and lift its halt.
-A mark never goes down. Unless the key was halted, servers first use up the ranges
-that they already hold. After a store has lost writes, use 'firn store recover'.`,
-		Example: `  firn keys advance order --to 5000000`,
-		Args:    arguments("KEY"),
+// nextText gives a key's next ID, with its label if it has one.
+func nextText(key keyjson.Key) string {
+	if key.NextLabel == "" {
+		return fmt.Sprint(key.Next)
 	}
-	var to decimal
-	cmd.Flags().Var(&to, "to", "the new mark (required)")
-	cobra.CheckErr(cmd.MarkFlagRequired("to"))
-	return withKeys(cmd, stores.Change, func(keys openKeys, args []string) error {
-		if _, err := findKey(cmd.Context(), keys.set, keys.Allocator, args[0]); err != nil {
-			return err
-		}
-		if err := keys.Advance(cmd.Context(), args[0], int64(to)); err != nil {
-			return err
-		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "Advanced key %q to %d. Unless it was halted, running servers first use up the ranges that they hold.\n", args[0], to)
-		warnOfLargeIDs(cmd.ErrOrStderr(), int64(to))
-		return nil
-	})
+	return fmt.Sprintf("%d, with the label %s", key.Next, printable(key.NextLabel))
 }
 
 // warnOfLargeIDs also speaks up for a key that is within a trillion IDs of the limit.
@@ -124,50 +105,4 @@ func warnOfLargeIDs(messages io.Writer, mark int64) {
 		fmt.Fprintln(messages, "WARNING: JavaScript rounds numbers above 2^53, and so do ioredis and node-redis in INCR replies. "+
 			"Such callers must read this key's IDs as strings, or they will see one ID twice.")
 	}
-}
-
-type keyRow struct {
-	Key         string `json:"key"`
-	Mark        int64  `json:"mark,string"`
-	Step        int64  `json:"step"`
-	Halted      bool   `json:"halted"`
-	HighestMark int64  `json:"highest_mark,string,omitempty"`
-}
-
-func (r keyRow) cells() []any {
-	state := "ok"
-	if r.Halted {
-		state = fmt.Sprintf("halted: had reached at least %d", r.HighestMark)
-	}
-	return []any{printable(r.Key), r.Mark, r.Step, state}
-}
-
-func newKeysListCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "List the keys, each with its mark: the first ID that nobody has reserved",
-		Example: `  firn keys list
-  firn keys list --json --store mysql://firn@db/leaf --segment-table leaf_alloc`,
-		Args: arguments(),
-	}
-	asJSON := addJSONFlag(cmd)
-	return withKeys(cmd, stores.Look, func(keys openKeys, _ []string) error {
-		infos, err := keys.List(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if len(infos) == 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "There are no keys yet in %s. If that is the right place, create one with 'firn keys create KEY'.\n",
-				describeKeysPlace(keys.set))
-			return nil
-		}
-		rows := make([]keyRow, len(infos))
-		for i, info := range infos {
-			rows[i] = keyRow{info.Name, info.Mark, info.Step, info.Halted, info.HighestMark}
-		}
-		if slices.ContainsFunc(infos, func(info segment.KeyInfo) bool { return info.Halted }) {
-			fmt.Fprintf(cmd.ErrOrStderr(), "The store has lost writes: %s.\n", space.Advice)
-		}
-		return printRows(cmd.OutOrStdout(), *asJSON, []string{"KEY", "MARK", "STEP", "STATE"}, rows)
-	})
 }

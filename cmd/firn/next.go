@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,13 +17,13 @@ import (
 	"github.com/firn/firn"
 	"github.com/firn/firn/client"
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/keyadmin"
 	"github.com/firn/firn/internal/app/stores"
 	"github.com/firn/firn/segment"
 )
 
 const (
 	maxNextCount = 1_000_000_000
-	printBatch   = 100_000
 
 	// storeSettings are those that --server leaves to the servers.
 	storeSettings = config.StoreFlags | config.LayoutFlags | config.LeaseFlags | config.SegmentFlags
@@ -30,30 +31,47 @@ const (
 
 // nextRequest says which IDs to print.
 type nextRequest struct {
-	count decimal
-	key   string // empty for snowflake IDs
+	count  decimal
+	key    string // empty for snowflake IDs
+	labels bool
 }
 
 func newNextCommand() *cobra.Command {
 	request := nextRequest{count: 1}
 	cmd := &cobra.Command{
-		Use:   "next [-n N] [--key KEY]",
+		Use:   "next [KEY] [-n N] [--labels]",
 		Short: "Print new IDs, one a line",
-		Long: `Print new IDs, one a line: snowflake IDs, or with --key that key's segment IDs.
+		Long: `Print new IDs, one a line: snowflake IDs, or a KEY's segment IDs.
 It needs no server, and is safe beside servers that use the same store. With
 --server it asks those servers over gRPC, and opens no store.`,
 		Example: `  firn next
   firn next -n 1000 > ids.txt
-  firn next --key order --store postgres://firn@db/firn
+  firn next order --store postgres://firn@db/firn
+  firn next order --labels
   firn next --server ids-1:7442,ids-2:7442 --space k3v7q2xw5mzr4t6a`,
-		Args:              arguments(),
+		Args: func(cmd *cobra.Command, args []string) error {
+			// A store's URL that lost its flag must not be repeated as an unknown key.
+			if len(args) > 1 || len(args) == 1 && (cmd.Flags().Changed("key") || strings.Contains(args[0], "://")) {
+				return errors.New("'firn next' takes one KEY or --key, and otherwise only flags; a store's URL goes in --store")
+			}
+			return nil
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				request.key = args[0]
+			}
 			if request.count < 1 || request.count > maxNextCount {
 				return usagef("-n must be 1 to %d, not %d", maxNextCount, request.count)
 			}
 			if cmd.Flags().Changed("key") && request.key == "" {
 				return usagef("--key is empty: name a key, or leave the flag out for snowflake IDs")
+			}
+			if len(args) > 0 && request.key == "" {
+				return usagef("KEY is empty: name a key, or leave it out for snowflake IDs")
+			}
+			if request.labels && request.key == "" {
+				return usagef("--labels needs a KEY: snowflake IDs have no labels")
 			}
 			set, err := loadSettings(cmd)
 			if err != nil {
@@ -61,13 +79,19 @@ It needs no server, and is safe beside servers that use the same store. With
 			}
 			defer set.Close()
 			if len(set.Config.Servers) > 0 {
-				return request.fromServers(cmd, set.Config, set.Logger)
+				err = request.fromServers(cmd, set.Config, set.Logger)
+			} else {
+				err = request.fromStore(cmd.Context(), cmd.OutOrStdout(), set)
 			}
-			return request.fromStore(cmd.Context(), cmd.OutOrStdout(), set)
+			if len(args) > 0 && strings.Trim(args[0], "0123456789") == "" && errors.Is(err, firn.ErrUnknownKey) {
+				return usagef("there is no key %q; for that many IDs, write -n %[1]s", args[0])
+			}
+			return err
 		},
 	}
 	cmd.Flags().VarP(&request.count, "count", "n", "how many IDs to print")
-	cmd.Flags().StringVar(&request.key, "key", "", "print the segment IDs of `KEY`")
+	cmd.Flags().StringVar(&request.key, "key", "", "print the segment IDs of `KEY`; the same as the argument")
+	cmd.Flags().BoolVar(&request.labels, "labels", false, "print each ID's label, in the key's format")
 	addSettings(cmd, storeSettings|config.ClientFlags)
 	return cmd
 }
@@ -88,11 +112,16 @@ func (r nextRequest) fromServers(cmd *cobra.Command, cfg *config.Config, logger 
 		return cfg.Blame(err, "server")
 	}
 	defer servers.Close()
-	var source firn.Source = servers
-	if r.key != "" {
-		source = servers.Key(r.key)
+	take := idLines(servers)
+	if r.labels {
+		take = labelLines(func(ctx context.Context, n int) ([]string, error) {
+			_, labels, err := servers.NextLabels(ctx, r.key, n)
+			return labels, err
+		})
+	} else if r.key != "" {
+		take = idLines(servers.Key(r.key))
 	}
-	err = printIDs(cmd.Context(), cmd.OutOrStdout(), source, int(r.count))
+	err = printLines(cmd.Context(), cmd.OutOrStdout(), take, int(r.count))
 	if errors.Is(err, firn.ErrMismatch) {
 		return fmt.Errorf("%w; check --server and --space", err)
 	}
@@ -129,7 +158,7 @@ func (r nextRequest) fromStore(ctx context.Context, w io.Writer, set *stores.Set
 	if err != nil {
 		return err
 	}
-	err = printIDs(ctx, w, generator, int(r.count))
+	err = printLines(ctx, w, idLines(generator), int(r.count))
 	if closeErr := generator.Close(); closeErr != nil {
 		set.Logger.Warn("could not release the worker, which is free again once its ceiling passes", "error", closeErr)
 	}
@@ -145,34 +174,23 @@ func (r nextRequest) fromKey(ctx context.Context, w io.Writer, set *stores.Set) 
 		return err
 	}
 	defer keys.Close()
-	key, err := findKey(ctx, set, keys, r.key)
-	if err != nil {
-		return err
+	key, err := keys.Key(ctx, r.key)
+	switch {
+	case err != nil:
+		return keyadmin.Locate(keyadmin.Place(set), err)
+	case !r.labels:
+		return printLines(ctx, w, idLines(key), int(r.count))
+	case key.Spec().Format == "":
+		return usagef("--labels: key %q has no format; give it one with 'firn keys set'", r.key)
 	}
-	return printIDs(ctx, w, key, int(r.count))
+	return printLines(ctx, w, labelLines(func(ctx context.Context, n int) ([]string, error) { return takeLabels(ctx, key, n) }), int(r.count))
 }
 
-// printIDs works in batches, so that any count takes little memory and can be interrupted.
-func printIDs(ctx context.Context, w io.Writer, source firn.Source, count int) (err error) {
-	var (
-		ids  []firn.ID
-		text []byte
-	)
-	for ; count > 0; count -= len(ids) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if ids, err = source.AppendIDs(ctx, ids[:0], min(count, printBatch)); err != nil {
-			return err
-		}
-		text = text[:0]
-		for _, id := range ids {
-			text, _ = id.AppendText(text)
-			text = append(text, '\n')
-		}
-		if _, err := w.Write(text); err != nil {
-			return err
-		}
+func takeLabels(ctx context.Context, key *segment.Key, n int) ([]string, error) {
+	ids, err := key.AppendIDs(ctx, nil, n)
+	labels := make([]string, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		labels[i], err = key.Label(ids[i])
 	}
-	return nil
+	return labels, err
 }

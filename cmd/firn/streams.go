@@ -50,16 +50,20 @@ func addJSONFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("json", false, "print JSON, one object a line")
 }
 
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
 // A row is one line of a listing. Its JSON form is its exported fields.
 type row interface{ cells() []any }
 
 // printRows writes a listing as a table under the heading, or as JSON Lines.
 func printRows[R row](w io.Writer, asJSON bool, heading []string, rows []R) error {
 	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
 		for _, r := range rows {
-			if err := encoder.Encode(r); err != nil {
+			if err := printJSON(w, r); err != nil {
 				return err
 			}
 		}
