@@ -25,35 +25,27 @@ const (
 
 // A familyIndex knows the lengths of the families' prefixes, so that a key's family is found without a listing.
 type familyIndex struct {
-	turn    chan struct{} // held by whoever uses the rest
 	lengths []int
 	readAt  time.Time
 }
 
 func (l *storeLedger) prefixLengths(ctx context.Context) ([]int, error) {
-	asked := time.Now()
-	select {
-	case l.index.turn <- struct{}{}:
-		defer func() { <-l.index.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if index := l.index.Load(); index != nil && time.Since(index.readAt) < indexLife {
+		return index.lengths, nil
 	}
-	if asked.Sub(l.index.readAt) < indexLife {
-		return l.index.lengths, nil
-	}
-	began := time.Now()
+	index := &familyIndex{readAt: time.Now()}
 	rec, err := l.read(ctx, names.FamilyIndex(l.namespace), "")
 	if err != nil {
 		return nil, err
 	}
-	l.index.lengths, l.index.readAt = nil, began
 	for text := range rec.Attrs {
 		if length, err := strconv.Atoi(text); err == nil && length > 0 {
-			l.index.lengths = append(l.index.lengths, length)
+			index.lengths = append(index.lengths, length)
 		}
 	}
-	slices.Sort(l.index.lengths)
-	return l.index.lengths, nil
+	slices.Sort(index.lengths)
+	l.index.Store(index)
+	return index.lengths, nil
 }
 
 // familyOf returns the family whose prefix starts key. It may be absent.

@@ -34,7 +34,7 @@ type storeLedger struct {
 
 	clock storeClock
 	kinds kinds
-	index familyIndex
+	index atomic.Pointer[familyIndex]
 
 	looked atomic.Bool // the store was found to be the right one
 
@@ -49,7 +49,6 @@ func InStore(st store.Store, namespace string, member *space.Member) Catalog {
 	l := &storeLedger{
 		store: st, member: member, holder: space.NewName()[:holderBytes], namespace: namespace,
 		keys: names.Keys(namespace), counters: names.Counters(namespace), families: names.Families(namespace),
-		index: familyIndex{turn: make(chan struct{}, 1)},
 	}
 	if shared, ok := clock.Shared(st); ok {
 		l.clock.remote = shared

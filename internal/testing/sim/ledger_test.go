@@ -14,14 +14,14 @@ type taskName struct{}
 // inTurn is a real ledger whose callers take turns. An allocator starts
 // reservations and checks at the same instant, and they would race for the space's record.
 type inTurn struct {
-	ledger.Ledger
+	ledger.Catalog
 	member *member
 }
 
 func (l inTurn) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
 	ctx, end := l.begin(ctx, "reserve "+req.Key)
 	defer end()
-	return l.Ledger.Reserve(ctx, req)
+	return l.Catalog.Reserve(ctx, req)
 }
 
 func (l inTurn) Check(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
@@ -29,7 +29,7 @@ func (l inTurn) Check(ctx context.Context, req ledger.Request) (ledger.Grant, er
 	m := l.member
 	var lost []span
 	m.post("check "+req.Key, req.Granted, func() { lost = m.fleet.audit.account(m.process, req.Key).lostUpTo(req.Granted) })
-	found, err := l.Ledger.Check(ctx, req)
+	found, err := l.Catalog.Check(ctx, req)
 	end()
 	if err == nil || errors.Is(err, firn.ErrHalted) {
 		m.post("checked "+req.Key, req.Granted, func() { m.fleet.audit.checked(m.process, req.Key, lost) })

@@ -16,10 +16,7 @@ import (
 	"testing/synctest"
 )
 
-const (
-	defaultSeeds = 6000
-	idsChecked   = "IDs checked"
-)
+const idsChecked = "IDs checked"
 
 // A scenario is one kind of run.
 type scenario struct {
@@ -47,24 +44,26 @@ var commonFaults = []string{
 	"fault: stale read", "fault: lagging replica", "store: write conflicts", "store: call times out",
 }
 
-func scenarioOf(seed uint64) *scenario { return scenarios[seed%uint64(len(scenarios))] }
+func scenarioOf(scenarios []*scenario, seed uint64) *scenario {
+	return scenarios[seed%uint64(len(scenarios))]
+}
 
 // simulate runs one seed and returns the digest of all that happened.
-func simulate(t *testing.T, seed uint64, counts tally, narration io.Writer) (digest uint64) {
+func simulate(t *testing.T, scenarios []*scenario, seed uint64, counts tally, narration io.Writer) (digest uint64) {
 	t.Helper()
 	var failure string
 	// The label puts the seed in the traceback of a panic or a hang.
 	pprof.Do(context.Background(), pprof.Labels("FIRNTEST_SIM_SEED", fmt.Sprint(seed)), func(context.Context) {
 		synctest.Test(t, func(*testing.T) {
 			w := newWorld(seed, counts, narration)
-			scenarioOf(seed).run(w)
+			scenarioOf(scenarios, seed).run(w)
 			digest, failure = w.digest, w.failure
 			w.end()
 		})
 	})
 	if failure != "" {
-		t.Fatalf("seed %d (%s) failed %s\nreplay: FIRNTEST_SIM_SEED=%[1]d go test ./internal/testing/sim -run Seeds -v",
-			seed, scenarioOf(seed).name, failure)
+		t.Fatalf("seed %d (%s) failed %s\nreplay: FIRNTEST_SIM_SEED=%[1]d go test ./internal/testing/sim -run %[4]s -v",
+			seed, scenarioOf(scenarios, seed).name, failure, t.Name())
 	}
 	return digest
 }
@@ -82,9 +81,11 @@ func numberFromEnv(t *testing.T, name string) (n uint64, set bool) {
 	return n, true
 }
 
-func TestSeeds(t *testing.T) {
+func TestSeeds(t *testing.T) { runSeeds(t, scenarios, 6000) }
+
+func runSeeds(t *testing.T, scenarios []*scenario, defaultSeeds uint64) {
 	if seed, set := numberFromEnv(t, "FIRNTEST_SIM_SEED"); set {
-		simulate(t, seed, tally{}, t.Output())
+		simulate(t, scenarios, seed, tally{}, t.Output())
 		return
 	}
 	t.Setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1")
@@ -94,8 +95,8 @@ func TestSeeds(t *testing.T) {
 
 	if testing.Short() {
 		// Enough for the race detector, which is far slower, but not to reach every branch.
-		for seed := range uint64(defaultSeeds / 25) {
-			simulate(t, seed, tally{}, nil)
+		for seed := range defaultSeeds / 25 {
+			simulate(t, scenarios, seed, tally{}, nil)
 		}
 		return
 	}
@@ -107,9 +108,9 @@ func TestSeeds(t *testing.T) {
 	}
 	first, _ := numberFromEnv(t, "FIRNTEST_SIM_FIRST") // so that several cores can share a run
 	for seed := first; seed < first+max(seeds, defaultSeeds); seed++ {
-		counts := tallies[scenarioOf(seed)]
+		counts := tallies[scenarioOf(scenarios, seed)]
 		counts["seeds"]++
-		simulate(t, seed, counts, nil)
+		simulate(t, scenarios, seed, counts, nil)
 	}
 	for i, s := range scenarios {
 		if slices.Index(scenarios, s) == i {
@@ -134,15 +135,15 @@ func (s *scenario) report(t *testing.T, counts tally) {
 }
 
 func TestReplayIsIdentical(t *testing.T) {
-	seedOf := map[uint64]uint64{}
-	for seed := range uint64(120) {
-		digest := simulate(t, seed, tally{}, nil)
+	seedOf, scenarios := map[uint64]uint64{}, slices.Concat(scenarios, kindScenarios, kindScenarios)
+	for seed := range uint64(150) {
+		digest := simulate(t, scenarios, seed, tally{}, nil)
 		if other, seen := seedOf[digest]; seen {
 			t.Fatalf("seeds %d and %d have one digest, so it does not tell runs apart", other, seed)
 		}
 		seedOf[digest] = seed
-		if simulate(t, seed, tally{}, io.Discard) != digest {
-			t.Fatalf("seed %d (%s) ran differently the second time", seed, scenarioOf(seed).name)
+		if simulate(t, scenarios, seed, tally{}, io.Discard) != digest {
+			t.Fatalf("seed %d (%s) ran differently the second time", seed, scenarioOf(scenarios, seed).name)
 		}
 	}
 }
