@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/store/internal/paging"
 )
 
 // Memory is a Store for tests: it forgets everything when the process ends, so
@@ -47,6 +48,21 @@ func (m *Memory) List(ctx context.Context, prefix string) ([]Record, error) {
 	}
 	slices.SortFunc(found, func(a, b Record) int { return strings.Compare(a.Name, b.Name) })
 	return found, nil
+}
+
+// Page returns copies of one page of the records that q asks for, in byte order
+// of their names. It never waits.
+func (m *Memory) Page(ctx context.Context, q Query) (records []Record, next string, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, "", err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	page, next, err := paging.Cut(maps.Keys(m.records), q.Wants, q.Cursor, q.Limit)
+	for _, name := range page {
+		records = append(records, m.records[name].clone())
+	}
+	return records, next, err
 }
 
 // Put writes rec if the stored version is still rec.Version, and returns the

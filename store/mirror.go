@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/stored"
@@ -30,13 +31,14 @@ import (
 // That can also happen when two processes race for one record.
 //
 // Give every process the same two stores in the same order, and share one mirror
-// within a process. The result is a [Clock] if either store has a clock of its own.
+// within a process. The result is a [Pager], and a [Clock] if either store has a
+// clock of its own.
 func Mirror(first, second Store) Store {
 	m := &mirror{stores: [2]Store{first, second}}
 	for _, st := range m.stores {
 		if shared, ok := clock.Shared(st); ok {
 			return struct {
-				Store
+				*mirror
 				Clock
 			}{m, shared}
 		}
@@ -82,6 +84,19 @@ func (m *mirror) List(ctx context.Context, prefix string) ([]Record, error) {
 	return m.read(ctx, prefix, func(st Store) ([]Record, error) { return st.List(ctx, prefix) })
 }
 
+// CheckRoom fails if a store that is still in use has reached its limit.
+func (m *mirror) CheckRoom(ctx context.Context) error {
+	for side, st := range m.stores {
+		if m.pairings.dropped(side) {
+			continue
+		}
+		if err := capacity.Check(ctx, st); err != nil {
+			return inStore(side, err)
+		}
+	}
+	return nil
+}
+
 // read fetches the records under a name or a prefix, and merges their copies.
 func (m *mirror) read(ctx context.Context, name string, fetch func(Store) ([]Record, error)) ([]Record, error) {
 	byName, err := m.fetchCopies(ctx, name, fetch)
@@ -122,12 +137,19 @@ func (m *mirror) fetchCopies(ctx context.Context, name string, fetch func(Store)
 		reading.Go(func() { lists[side], errs[side] = fetch(m.stores[side]) })
 	}
 	reading.Wait()
+	for side, err := range errs {
+		if err != nil {
+			m.pairings.doubt(namespace)
+			return nil, inStore(side, err)
+		}
+	}
+	return m.pairUp(ctx, lists)
+}
+
+// pairUp joins the stores' records by name, and reads the space's record wherever it meets a fence.
+func (m *mirror) pairUp(ctx context.Context, lists [2][]Record) (map[string]copies, error) {
 	byName, fencedIn := map[string]copies{}, map[string]bool{}
 	for side, list := range lists {
-		if errs[side] != nil {
-			m.pairings.doubt(namespace)
-			return nil, inStore(side, errs[side])
-		}
 		for _, rec := range list {
 			both := byName[rec.Name]
 			both[side] = stored.Record(rec)

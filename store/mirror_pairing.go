@@ -40,6 +40,20 @@ func (ps *pairings) of(namespace string) pairing {
 	return ps.byNamespace[namespace]
 }
 
+// dropped reports whether every namespace known to have been mirrored has gone on without a store.
+func (ps *pairings) dropped(side int) (dropped bool) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	for _, p := range ps.byNamespace {
+		if p.alone && p.dropped == side {
+			dropped = true
+		} else if p.pair != "" {
+			return false
+		}
+	}
+	return dropped
+}
+
 func (ps *pairings) change(namespace string, edit func(*pairing)) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 )
@@ -17,6 +18,9 @@ const (
 
 	// At least this many names are remembered, and at most twice as many.
 	rememberedNames = 1 << 17
+
+	// pagedNames is the same for names that only pages have shown. It covers the largest page.
+	pagedNames = 1 << 14
 )
 
 // tokens gives a mirror's callers one number for two versions. They do not fit
@@ -26,6 +30,9 @@ type tokens struct {
 	mu            sync.Mutex
 	last          int64
 	recent, older map[string][]token
+
+	// Pages have a table of their own, so that a long walk pushes out no token that a writer holds.
+	recentPaged, olderPaged map[string]token
 }
 
 type token struct {
@@ -43,8 +50,7 @@ func (t *tokens) issue(name string, at versions) int64 {
 		if len(known) == tokensPerName {
 			known = slices.Delete(known, 0, 1)
 		}
-		t.last++
-		i, known = len(known), append(known, token{t.last, at})
+		i, known = len(known), append(known, t.pagedOrNew(name, at))
 	}
 	if t.recent == nil || len(t.recent) >= rememberedNames {
 		t.recent, t.older = map[string][]token{}, t.recent
@@ -52,6 +58,33 @@ func (t *tokens) issue(name string, at versions) int64 {
 	t.recent[name] = known
 	return known[i].number
 }
+
+// issueForPage is issue for a record on a page. A token that is new is forgotten sooner.
+func (t *tokens) issueForPage(name string, at versions) int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, old := range t.of(name) {
+		if old.at == at {
+			return old.number
+		}
+	}
+	issued := t.pagedOrNew(name, at)
+	if t.recentPaged == nil || len(t.recentPaged) >= pagedNames {
+		t.recentPaged, t.olderPaged = map[string]token{}, t.recentPaged
+	}
+	t.recentPaged[name] = issued
+	return issued.number
+}
+
+func (t *tokens) pagedOrNew(name string, at versions) token {
+	if old := t.paged(name); old.number != 0 && old.at == at {
+		return old
+	}
+	t.last++
+	return token{t.last, at}
+}
+
+func (t *tokens) paged(name string) token { return cmp.Or(t.recentPaged[name], t.olderPaged[name]) }
 
 // versions returns what a token stands for, unless it is forgotten or was never issued for the name.
 func (t *tokens) versions(name string, number int64) (at versions, known bool) {
@@ -61,6 +94,9 @@ func (t *tokens) versions(name string, number int64) (at versions, known bool) {
 		if old.number == number {
 			return old.at, true
 		}
+	}
+	if old := t.paged(name); old.number == number {
+		return old.at, true
 	}
 	return at, false
 }

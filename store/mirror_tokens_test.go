@@ -40,3 +40,19 @@ func TestTokensKeepABoundedNumberOfNames(t *testing.T) {
 		t.Errorf("%d names are remembered; the idle one too: %t", len(all.recent)+len(all.older), known)
 	}
 }
+
+func TestPagesPushOutNoWritersToken(t *testing.T) {
+	var all tokens
+	at := versions{1, 2}
+	held, paged := all.issue("held", at), all.issueForPage("paged", at)
+	if got, known := all.versions("paged", paged); !known || got != at || all.issue("paged", at) != paged || all.issueForPage("held", at) != held {
+		t.Fatalf("a page's token stands for %v, %t, or differs from a read's", got, known)
+	}
+	for i := range 2*rememberedNames + 1 {
+		all.issueForPage(strconv.Itoa(i), at)
+	}
+	_, known := all.versions("held", held)
+	if count := len(all.recentPaged) + len(all.olderPaged); !known || count > 2*pagedNames {
+		t.Errorf("%d paged names are remembered; the writer's too: %t", count, known)
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/firn/firn/store/internal/paging"
 )
 
 // A Pager is a Store that can list its records in parts. A store needs that to
@@ -12,6 +14,7 @@ type Pager interface {
 	// Page returns some of the records that q asks for, and the cursor for the rest,
 	// which is "" at the end. A page may be empty though more follow. The pages of one
 	// walk hold every record that existed throughout it, in any order, and perhaps twice.
+	// A limit below 1 is firn.ErrInvalid. A made-up cursor is too, or else gives records that q wants.
 	Page(ctx context.Context, q Query) (records []Record, next string, err error)
 }
 
@@ -41,9 +44,20 @@ func Page(ctx context.Context, st Store, q Query) (records []Record, next string
 		return pager.Page(ctx, q)
 	}
 	records, err = st.List(ctx, q.Prefix)
-	records = slices.DeleteFunc(records, func(rec Record) bool { return rec.Name <= q.Cursor || !q.Wants(rec.Name) })
-	if len(records) > q.Limit {
-		records, next = records[:q.Limit], records[q.Limit-1].Name
+	if err != nil {
+		return nil, "", err
 	}
+	listed := func(yield func(string) bool) {
+		for _, rec := range records {
+			if !yield(rec.Name) {
+				return
+			}
+		}
+	}
+	page, next, err := paging.Cut(listed, q.Wants, q.Cursor, q.Limit)
+	records = slices.DeleteFunc(records, func(rec Record) bool {
+		_, onPage := slices.BinarySearch(page, rec.Name)
+		return !onPage
+	})
 	return records, next, err
 }

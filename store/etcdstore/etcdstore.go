@@ -49,6 +49,18 @@ func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error)
 	return s.read(ctx, prefix, clientv3.WithPrefix()) // etcd replies in byte order
 }
 
+// Page returns one page of the records that q asks for, in byte order of their
+// names. The keys that q skips cost nothing. It waits up to 5 seconds for etcd.
+func (s *Store) Page(ctx context.Context, q store.Query) (records []store.Record, next string, err error) {
+	return backend.PageInOrder(ctx, q, func(ctx context.Context, span backend.Span, limit int) ([]store.Record, error) {
+		end := s.marks + span.To
+		if span.To == "" {
+			end = clientv3.GetPrefixRangeEnd(s.marks)
+		}
+		return s.read(ctx, span.From, clientv3.WithRange(end), clientv3.WithLimit(int64(limit)))
+	})
+}
+
 func (s *Store) read(ctx context.Context, name string, options ...clientv3.OpOption) ([]store.Record, error) {
 	reply, err := askAnyMember(ctx, func(ctx context.Context) (*clientv3.GetResponse, bool, error) {
 		reply, err := s.kv.Get(ctx, s.marks+name, options...)

@@ -95,20 +95,13 @@ var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`
 // List returns the records whose names start with prefix, in byte order of
 // their names. It waits up to 5 seconds for Redis.
 func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
-	const fieldsPerScan = 2000
 	return backend.Await(ctx, func(ctx context.Context) ([]store.Record, error) {
-		byName := make(map[string]store.Record) // a scan may return a field twice
+		byName := make(map[string]store.Record)
 		for cursor, more := uint64(0), true; more; more = cursor != 0 {
-			pairs, next, err := s.client.HScan(ctx, hashKey, cursor, globEscaper.Replace(prefix)+"*", fieldsPerScan).Result()
-			if err != nil {
+			var err error
+			if cursor, err = s.scan(ctx, store.Query{Prefix: prefix}, cursor, fieldsPerScan, byName); err != nil {
 				return nil, err
 			}
-			for pair := range slices.Chunk(pairs, 2) {
-				if byName[pair[0]], err = backend.Decode(pair[0], []byte(pair[1]), 0); err != nil {
-					return nil, err
-				}
-			}
-			cursor = next
 		}
 		found := slices.Collect(maps.Values(byName))
 		backend.Sort(found)

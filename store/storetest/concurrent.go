@@ -114,6 +114,9 @@ func manyRecords(s subject) {
 	s.wantListed("ns/key/001", records[100:200])
 	s.wantListed("ns/worker/", []store.Record{after})
 	s.wantListed("", slices.Concat([]store.Record{before}, records, []store.Record{after}))
+	if _, ok := s.store.(store.Pager); ok {
+		s.pagesOfMany(records, []store.Record{before, after})
+	}
 }
 
 // createPatiently writes again after a timeout, which the contract allows of a

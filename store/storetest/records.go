@@ -82,6 +82,9 @@ func endedContext(s subject) {
 		_, errs["Get"] = s.store.Get(ctx, "a")
 		_, errs["List"] = s.store.List(ctx, "")
 		_, errs["Put"] = s.store.Put(ctx, rec)
+		if pager, ok := s.store.(store.Pager); ok {
+			_, _, errs["Page"] = pager.Page(ctx, store.Query{Limit: 1})
+		}
 		if clock, ok := s.store.(store.Clock); ok {
 			_, errs["Now"] = clock.Now(ctx)
 		}

@@ -20,6 +20,7 @@ import (
 
 // Run runs the suite as subtests of t, calling open for an empty store in each.
 // It writes 1,000 records to one of them, or as many as FIRNTEST_RECORDS says.
+// It also checks [store.Pager] and [store.Clock], if the store has them.
 func Run(t *testing.T, open func(t *testing.T) store.Store) {
 	for _, check := range []struct {
 		name string
@@ -33,6 +34,8 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"Names", distinctNames},
 		{"BadNames", badNames},
 		{"Prefixes", prefixes},
+		{"Pages", ifPager(pages)},
+		{"BadQueries", ifPager(badQueries)},
 		{"EndedContext", endedContext},
 		{"Clock", clock},
 		{"OneWinner", oneWinner},

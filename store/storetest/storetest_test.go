@@ -50,6 +50,18 @@ func (f *flawed) List(ctx context.Context, prefix string) ([]store.Record, error
 	return found, err
 }
 
+func (f *flawed) Page(ctx context.Context, q store.Query) ([]store.Record, string, error) {
+	switch f.flaw {
+	case "skips nothing":
+		q.Skip = nil
+	case "trusts a cursor":
+		if q.Cursor != "" {
+			q.Prefix = ""
+		}
+	}
+	return f.Memory.Page(ctx, q)
+}
+
 // The suite fails its *testing.T, so each flaw is tried in a process of its own.
 func TestSuiteFindsFlaws(t *testing.T) {
 	if flaw := os.Getenv("FIRNTEST_FLAW"); flaw != "" {
@@ -63,6 +75,8 @@ func TestSuiteFindsFlaws(t *testing.T) {
 		"Names":        "folds case",
 		"Attrs":        "drops attributes",
 		"EndedContext": "ignores the context",
+		"Pages":        "skips nothing",
+		"BadQueries":   "trusts a cursor",
 		"Prefixes":     "lists backwards",
 	} {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestSuiteFindsFlaws$/^"+check+"$")

@@ -20,13 +20,14 @@ import (
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/internal/backend"
+	"github.com/firn/firn/store/internal/paging"
 )
 
 const (
 	// maxInFlight bounds the requests left with the driver, which cannot take one back.
 	maxInFlight = 256
 
-	// listReaders is how many nodes one List reads at a time.
+	// listReaders is how many nodes one List or Page reads at a time.
 	listReaders = 64
 
 	anyVersion = -1
@@ -102,35 +103,37 @@ func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error)
 	ctx, cancel := backend.Deadline(ctx)
 	defer cancel()
 	return call(ctx, s, func() ([]store.Record, error) {
-		found, err := s.named(prefix)
+		all, err := s.allNames()
 		if err != nil {
 			return nil, err
 		}
-		readers, ctx := errgroup.WithContext(ctx)
-		for first := range min(listReaders, len(found)) {
-			readers.Go(func() (err error) {
-				for i := first; i < len(found) && err == nil; i += listReaders {
-					if err = ctx.Err(); err == nil {
-						found[i], err = s.read(found[i].Name)
-					}
-					if errors.Is(err, store.ErrNotFound) {
-						err = nil // the store is being wiped
-					}
-				}
-				return err
-			})
-		}
-		if err := readers.Wait(); err != nil {
-			return nil, err
-		}
-		found = slices.DeleteFunc(found, func(rec store.Record) bool { return rec.Version == 0 })
-		backend.Sort(found)
-		return found, nil
+		all = slices.DeleteFunc(all, func(name string) bool { return !strings.HasPrefix(name, prefix) })
+		slices.Sort(all)
+		return s.readAll(ctx, all)
 	})
 }
 
-// named returns the records under a prefix with only their names filled in.
-func (s *Store) named(prefix string) ([]store.Record, error) {
+// Page returns one page of the records that q asks for, in byte order of their
+// names. It fetches every name, but only the page's nodes. It waits up to 5 seconds for ZooKeeper.
+func (s *Store) Page(ctx context.Context, q store.Query) (records []store.Record, next string, err error) {
+	ctx, cancel := backend.Deadline(ctx)
+	defer cancel()
+	all, err := call(ctx, s, s.allNames)
+	if err != nil {
+		return nil, "", err
+	}
+	page, next, err := paging.Cut(slices.Values(all), q.Wants, q.Cursor, q.Limit)
+	if err == nil {
+		records, err = call(ctx, s, func() ([]store.Record, error) { return s.readAll(ctx, page) })
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return records, next, nil
+}
+
+// allNames returns the name of every record, in no order.
+func (s *Store) allNames() ([]string, error) {
 	if err := s.catchUp(); err != nil {
 		return nil, err
 	}
@@ -138,13 +141,36 @@ func (s *Store) named(prefix string) ([]store.Record, error) {
 	if err != nil && !errors.Is(err, zk.ErrNoNode) {
 		return nil, err
 	}
-	var found []store.Record
+	all := children[:0]
 	for _, child := range children {
-		if name, err := url.PathUnescape(child); err == nil && strings.HasPrefix(name, prefix) {
-			found = append(found, store.Record{Name: name})
+		if name, err := url.PathUnescape(child); err == nil {
+			all = append(all, name)
 		}
 	}
-	return found, nil
+	return all, nil
+}
+
+// readAll returns the named records in the order given.
+func (s *Store) readAll(ctx context.Context, wanted []string) ([]store.Record, error) {
+	found := make([]store.Record, len(wanted))
+	readers, ctx := errgroup.WithContext(ctx)
+	for first := range min(listReaders, len(wanted)) {
+		readers.Go(func() (err error) {
+			for i := first; i < len(wanted) && err == nil; i += listReaders {
+				if err = ctx.Err(); err == nil {
+					found[i], err = s.read(wanted[i])
+				}
+				if errors.Is(err, store.ErrNotFound) {
+					err = nil // the store is being wiped
+				}
+			}
+			return err
+		})
+	}
+	if err := readers.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(found, func(rec store.Record) bool { return rec.Version == 0 }), nil
 }
 
 // catchUp has a follower catch up with the leader, so that a key just created

@@ -50,7 +50,7 @@ func (m Move) plan(ctx context.Context, namespace string) (Plan, error) {
 	if err != nil {
 		return p, err
 	}
-	present, err := m.To.All(ctx, names.All(namespace))
+	occupied, err := m.To.Any(ctx, names.All(namespace))
 	if err != nil {
 		return p, err
 	}
@@ -71,7 +71,7 @@ func (m Move) plan(ctx context.Context, namespace string) (Plan, error) {
 		return p, was.Usable()
 	case arriving != "" && target.Attrs[stored.SpaceName] == was.Name():
 		p.id = arriving
-	case len(present) > 0:
+	case occupied:
 		return p, fmt.Errorf("%w: store %s already has records of namespace %q, so it is the same store, a copy of it or another ID space; move into an empty one",
 			firn.ErrMismatch, m.To.Name, namespace)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -76,23 +77,39 @@ func (p Pair) Sync(ctx context.Context, namespace string, progress records.Progr
 	if err != nil {
 		return Result{}, err
 	}
-	all, err := p.list(ctx, namespace)
-	if err != nil {
-		return Result{}, err
-	}
-	result := Result{Records: len(all), First: s.Attrs[stored.Synced] == ""}
-	maps.DeleteFunc(all, func(_ string, c copies) bool { return !c.differ() })
-	if len(all) > 0 {
-		if err := wait.For(ctx, writeTime); err != nil {
-			return result, err
-		}
-	}
-
+	result := Result{First: s.Attrs[stored.Synced] == ""}
 	var behind [2]atomic.Int64
+	result.Records, err = p.compare(ctx, namespace, func(batch []string) error { return p.repairBatch(ctx, batch, progress, &behind) })
+	result.Behind = [2]int{int(behind[0].Load()), int(behind[1].Load())}
+	if err != nil {
+		return result, err
+	}
+	return result, p.endSync(ctx, namespace, s)
+}
+
+// repairBatch rewrites those of the named records whose difference lasts, and counts them by the store that was behind.
+func (p Pair) repairBatch(ctx context.Context, batch []string, progress records.Progress, behind *[2]atomic.Int64) error {
+	var mu sync.Mutex
+	versions := map[string][2]int64{}
+	err := records.Each(ctx, batch, "", nil, func(ctx context.Context, name string) error {
+		both, err := p.read(ctx, name)
+		if err == nil && both.differ() {
+			mu.Lock()
+			defer mu.Unlock()
+			versions[name] = [2]int64{both[0].Version, both[1].Version}
+		}
+		return err
+	})
+	if err != nil || len(versions) == 0 {
+		return err
+	}
+	if err := wait.For(ctx, writeTime); err != nil {
+		return err
+	}
 	// In the map's random order, so that servers who repair together share the work.
-	err = records.Each(ctx, slices.Collect(maps.Keys(all)), "copying", progress, func(ctx context.Context, name string) error {
+	return records.Each(ctx, slices.Collect(maps.Keys(versions)), "copying", progress, func(ctx context.Context, name string) error {
 		now, err := p.read(ctx, name)
-		if was := all[name]; err != nil || !now.differ() || now[0].Version > was[0].Version && now[1].Version > was[1].Version {
+		if was := versions[name]; err != nil || !now.differ() || now[0].Version > was[0] && now[1].Version > was[1] {
 			return err // a write through the mirror has come by since
 		}
 		if err = p.Change(ctx, name, func(rec *stored.Record) (bool, error) { return rec.Exists(), nil }); err == nil {
@@ -100,11 +117,6 @@ func (p Pair) Sync(ctx context.Context, namespace string, progress records.Progr
 		}
 		return err
 	})
-	result.Behind = [2]int{int(behind[0].Load()), int(behind[1].Load())}
-	if err != nil {
-		return result, err
-	}
-	return result, p.endSync(ctx, namespace, s)
 }
 
 // beginSync leaves a name in the space's record, or shares that of another sync.
@@ -135,26 +147,6 @@ func (p Pair) endSync(ctx context.Context, namespace string, began space.Space) 
 		return nil
 	})
 	return err
-}
-
-// list refuses fences: an unmirroring is then under way, and does its own copying.
-func (p Pair) list(ctx context.Context, namespace string) (map[string]copies, error) {
-	all := map[string]copies{}
-	for side, half := range p.Halves {
-		listed, err := half.All(ctx, names.All(namespace))
-		if err != nil {
-			return nil, err
-		}
-		for _, rec := range listed {
-			if rec.Fenced() {
-				return nil, fmt.Errorf("%w: `firn store unmirror` is dropping store %s; let it finish, or run it again", firn.ErrMismatch, half.Name)
-			}
-			both := all[rec.Name]
-			both[side] = rec
-			all[rec.Name] = both
-		}
-	}
-	return all, nil
 }
 
 func (p Pair) read(ctx context.Context, name string) (both copies, err error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/store"
 )
@@ -53,6 +54,12 @@ func (w *witness) Get(ctx context.Context, name string) (store.Record, error) {
 	}
 	return rec, err
 }
+
+func (w *witness) Page(ctx context.Context, q store.Query) ([]store.Record, string, error) {
+	return store.Page(ctx, w.Store, q)
+}
+
+func (w *witness) CheckRoom(ctx context.Context) error { return capacity.Check(ctx, w.Store) }
 
 func (w *witness) Put(ctx context.Context, rec store.Record) (int64, error) {
 	before := w.last(rec.Name)

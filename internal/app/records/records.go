@@ -7,14 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/internal/clock/wait"
-	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/store"
 )
@@ -46,28 +45,13 @@ func (s Store) Read(ctx context.Context, name string) (stored.Record, error) {
 	return stored.Record(rec), s.blame(err)
 }
 
-// All returns the records under a prefix.
-func (s Store) All(ctx context.Context, prefix string) ([]stored.Record, error) {
-	listed, err := s.List(ctx, prefix)
-	all := make([]stored.Record, len(listed))
-	for i, rec := range listed {
-		all[i] = stored.Record(rec)
-	}
-	return all, s.blame(err)
+// Page is the store's own, which embedding would hide.
+func (s Store) Page(ctx context.Context, q store.Query) ([]store.Record, string, error) {
+	return store.Page(ctx, s.Store, q)
 }
 
-// Namespaces returns those that have any record, in order.
-func (s Store) Namespaces(ctx context.Context) ([]string, error) {
-	all, err := s.All(ctx, "")
-	var found []string
-	for _, rec := range all {
-		if namespace, _ := names.Split(rec.Name); names.CheckNamespace(namespace) == nil {
-			found = append(found, namespace)
-		}
-	}
-	slices.Sort(found)
-	return slices.Compact(found), err
-}
+// CheckRoom is the store's own, which embedding would hide.
+func (s Store) CheckRoom(ctx context.Context) error { return capacity.Check(ctx, s.Store) }
 
 // Change reads a record, which may be absent, and writes what edit makes of its
 // own copy, until a write is acknowledged. It writes nothing if edit says so.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/storeurl"
+	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/store"
@@ -89,6 +90,19 @@ func (l lateStore) Get(ctx context.Context, name string) (store.Record, error) {
 
 func (l lateStore) List(ctx context.Context, prefix string) ([]store.Record, error) {
 	return ifOpen(l.lateKeys, func(s *Set) ([]store.Record, error) { return s.KeyStore.Store.List(ctx, prefix) })
+}
+
+func (l lateStore) Page(ctx context.Context, q store.Query) (page []store.Record, next string, err error) {
+	page, err = ifOpen(l.lateKeys, func(s *Set) (page []store.Record, err error) {
+		page, next, err = store.Page(ctx, s.KeyStore.Store, q)
+		return page, err
+	})
+	return page, next, err
+}
+
+func (l lateStore) CheckRoom(ctx context.Context) error {
+	_, err := ifOpen(l.lateKeys, func(s *Set) (any, error) { return nil, capacity.Check(ctx, s.KeyStore.Store) })
+	return err
 }
 
 func (l lateStore) Put(ctx context.Context, rec store.Record) (int64, error) {

@@ -59,7 +59,7 @@ func (s *Set) announce(ctx context.Context, home Home, created space.Space) {
 	log := s.Logger.With("space", created.Name(), "namespace", s.Config.Namespace, "store", home.Name)
 	meta, _ := home.records().Read(ctx, names.Meta(s.Config.Namespace)) // in doubt, it counts as new
 	if !meta.Exists() {
-		if keys, _ := home.Store.List(ctx, names.Keys(s.Config.Namespace)); len(keys) == 0 {
+		if hasKeys, _ := home.records().Any(ctx, names.Keys(s.Config.Namespace)); !hasKeys {
 			log.Warn("started a new ID space, which knows of no earlier IDs; if there are any, check the store and the namespace")
 			return
 		}

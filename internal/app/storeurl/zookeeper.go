@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/zkstore"
 )
@@ -44,14 +45,16 @@ func openZooKeeper(ctx context.Context, loc *location, opts Options) (*Conn, err
 	if loc.user != "" {
 		options = append(options, zkstore.WithACL(zk.AuthACL(zk.PermAll)), zkstore.InheritingACL())
 	}
+	var st *zkstore.Store
 	if err = zkLogIn(ctx, client, events, loc); err == nil {
-		conn.Store, err = zkstore.New(ctx, client, loc.root(), options...)
+		st, err = zkstore.New(ctx, client, loc.root(), options...)
+		conn.Store = st
 	}
 	if err == nil && loc.user != "" {
 		warnIfOpenToAll(ctx, client, loc, opts.Logger)
 	}
 	if err == nil && opts.MustExist {
-		conn.Store, err = withoutNewClock(ctx, client, loc, conn.Store)
+		conn.Store, err = withoutNewClock(ctx, client, loc, st)
 	}
 	if err != nil {
 		client.Close()
@@ -72,7 +75,7 @@ func warnIfOpenToAll(ctx context.Context, client *zk.Conn, loc *location, logger
 }
 
 // withoutNewClock hides the store's clock if reading it would create its node.
-func withoutNewClock(ctx context.Context, client *zk.Conn, loc *location, st store.Store) (store.Store, error) {
+func withoutNewClock(ctx context.Context, client *zk.Conn, loc *location, st *zkstore.Store) (store.Store, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, client.Close)() // the only way to interrupt Exists
@@ -80,7 +83,11 @@ func withoutNewClock(ctx context.Context, client *zk.Conn, loc *location, st sto
 	if exists {
 		return st, err
 	}
-	return struct{ store.Store }{st}, err
+	return struct {
+		store.Store
+		store.Pager
+		capacity.Limited
+	}{st, st, st}, err
 }
 
 // zkLogIn waits for a session. The driver logs in again by itself on each later one.

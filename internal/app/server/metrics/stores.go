@@ -10,6 +10,7 @@ import (
 
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/store"
@@ -88,6 +89,14 @@ func (s timedStore) List(ctx context.Context, prefix string) (_ []store.Record, 
 	defer s.metrics.observeCall(opList, time.Now(), &err)
 	return s.store.List(ctx, prefix)
 }
+
+func (s timedStore) Page(ctx context.Context, q store.Query) (_ []store.Record, _ string, err error) {
+	defer s.metrics.observeCall(opList, time.Now(), &err)
+	return store.Page(ctx, s.store, q)
+}
+
+// CheckRoom is not timed: most stores have no limit, and are not called.
+func (s timedStore) CheckRoom(ctx context.Context) error { return capacity.Check(ctx, s.store) }
 
 func (s timedStore) Put(ctx context.Context, rec store.Record) (_ int64, err error) {
 	defer s.metrics.observeCall(opPut, time.Now(), &err)
