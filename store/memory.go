@@ -58,9 +58,9 @@ func (m *Memory) Page(ctx context.Context, q Query) (records []Record, next stri
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	page, next, err := paging.Cut(maps.Keys(m.records), q.Wants, q.Cursor, q.Limit)
-	for _, name := range page {
-		records = append(records, m.records[name].clone())
+	records, next, err = paging.Cut(maps.All(m.records), q.Wants, q.Limit)
+	for i, rec := range records {
+		records[i] = rec.clone()
 	}
 	return records, next, err
 }

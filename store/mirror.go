@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/capacity"
-	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/stored"
 )
@@ -35,13 +35,8 @@ import (
 // clock of its own.
 func Mirror(first, second Store) Store {
 	m := &mirror{stores: [2]Store{first, second}}
-	for _, st := range m.stores {
-		if shared, ok := clock.Shared(st); ok {
-			return struct {
-				*mirror
-				Clock
-			}{m, shared}
-		}
+	if m.sharedClock() != nil {
+		return clockedMirror{m}
 	}
 	return m
 }
@@ -70,18 +65,23 @@ func inStore(side int, err error) error {
 }
 
 func (m *mirror) Get(ctx context.Context, name string) (Record, error) {
-	found, err := m.read(ctx, name, func(st Store) ([]Record, error) { return getIfPresent(ctx, st, name) })
+	found, err := m.fetchRecord(ctx, name)
 	if err != nil {
 		return Record{}, err
 	}
-	if len(found) == 0 {
-		return Record{}, ErrNotFound
+	records, err := m.mergeAll(found)
+	if err != nil || len(records) == 0 {
+		return Record{}, cmp.Or(err, ErrNotFound)
 	}
-	return found[0], nil
+	return records[0], nil
 }
 
 func (m *mirror) List(ctx context.Context, prefix string) ([]Record, error) {
-	return m.read(ctx, prefix, func(st Store) ([]Record, error) { return st.List(ctx, prefix) })
+	found, err := m.fetchCopies(ctx, prefix, func(side int) ([]Record, error) { return m.stores[side].List(ctx, prefix) })
+	if err != nil {
+		return nil, err
+	}
+	return m.mergeAll(found)
 }
 
 // CheckRoom fails if a store that is still in use has reached its limit.
@@ -97,59 +97,61 @@ func (m *mirror) CheckRoom(ctx context.Context) error {
 	return nil
 }
 
-// read fetches the records under a name or a prefix, and merges their copies.
-func (m *mirror) read(ctx context.Context, name string, fetch func(Store) ([]Record, error)) ([]Record, error) {
-	byName, err := m.fetchCopies(ctx, name, fetch)
-	if err != nil {
-		return nil, err
-	}
-	var found []Record
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		rec, at, err := m.merge(name, byName[name])
+// A reading is what the stores had under a name or a prefix.
+type reading struct {
+	byName map[string]copies
+	before pairing // as it was known before they were asked
+}
+
+// mergeAll returns the records of a reading in order, each with its token.
+func (m *mirror) mergeAll(found reading) (records []Record, _ error) {
+	for _, name := range slices.Sorted(maps.Keys(found.byName)) {
+		rec, at, err := m.merge(name, found)
 		if err != nil {
 			return nil, err
 		}
 		if rec.Exists() {
 			rec.Version = m.tokens.issue(name, at)
-			found = append(found, Record(rec))
+			records = append(records, Record(rec))
 		}
 	}
-	return found, nil
+	return records, nil
+}
+
+func (m *mirror) fetchRecord(ctx context.Context, name string) (reading, error) {
+	if namespace, _ := names.Split(name); name == names.Space(namespace) {
+		space, err := m.readSpace(ctx, namespace)
+		return reading{byName: map[string]copies{name: space}}, err
+	}
+	return m.fetchCopies(ctx, name, func(side int) ([]Record, error) { return getIfPresent(ctx, m.stores[side], name) })
 }
 
 // fetchCopies reads the stores that the namespace uses. Whatever hints at an
 // unmirroring, a fence or a store that failed, makes it read the space's record too.
-func (m *mirror) fetchCopies(ctx context.Context, name string, fetch func(Store) ([]Record, error)) (map[string]copies, error) {
-	namespace, _ := names.Split(name)
-	if isSpace := name == names.Space(namespace); isSpace || m.pairings.of(namespace).inDoubt {
-		space, err := m.readSpace(ctx, namespace)
-		if err != nil || isSpace {
-			return map[string]copies{name: space}, err
+func (m *mirror) fetchCopies(ctx context.Context, prefix string, fetch func(side int) ([]Record, error)) (reading, error) {
+	namespace, _ := names.Split(prefix)
+	if m.pairings.of(namespace).inDoubt {
+		if _, err := m.readSpace(ctx, namespace); err != nil {
+			return reading{}, err
 		}
 	}
 
 	var (
-		lists   [2][]Record
-		errs    [2]error
-		reading sync.WaitGroup
+		before = m.pairings.of(namespace)
+		lists  [2][]Record
+		errs   [2]error
+		asking sync.WaitGroup
 	)
-	for _, side := range m.pairings.of(namespace).sides() {
-		reading.Go(func() { lists[side], errs[side] = fetch(m.stores[side]) })
+	for _, side := range before.sides() {
+		asking.Go(func() { lists[side], errs[side] = fetch(side) })
 	}
-	reading.Wait()
-	for side, err := range errs {
-		if err != nil {
-			m.pairings.doubt(namespace)
-			return nil, inStore(side, err)
-		}
-	}
-	return m.pairUp(ctx, lists)
-}
-
-// pairUp joins the stores' records by name, and reads the space's record wherever it meets a fence.
-func (m *mirror) pairUp(ctx context.Context, lists [2][]Record) (map[string]copies, error) {
+	asking.Wait()
 	byName, fencedIn := map[string]copies{}, map[string]bool{}
 	for side, list := range lists {
+		if errs[side] != nil {
+			m.pairings.doubt(namespace)
+			return reading{}, inStore(side, errs[side])
+		}
 		for _, rec := range list {
 			both := byName[rec.Name]
 			both[side] = stored.Record(rec)
@@ -162,16 +164,16 @@ func (m *mirror) pairUp(ctx context.Context, lists [2][]Record) (map[string]copi
 	}
 	for namespace := range fencedIn {
 		if _, err := m.readSpace(ctx, namespace); err != nil {
-			return nil, err
+			return reading{}, err
 		}
 	}
-	return byName, nil
+	return reading{byName, before}, nil
 }
 
 // merge returns the record that the copies amount to, and the versions that a write over it needs.
-func (m *mirror) merge(name string, both copies) (stored.Record, versions, error) {
+func (m *mirror) merge(name string, found reading) (stored.Record, versions, error) {
 	namespace, kind := names.Split(name)
-	pairing := m.pairings.of(namespace)
+	both, pairing := found.byName[name], m.pairings.of(namespace)
 	at := versions{both[0].Version, both[1].Version}
 	if pairing.alone {
 		at[pairing.dropped] = unwritten
@@ -180,6 +182,11 @@ func (m *mirror) merge(name string, both copies) (stored.Record, versions, error
 			kept.Attrs[stored.ViaMirror] = stored.Alone
 		}
 		return kept, at, nil
+	}
+	if was := found.before; was.leaving && kind.Counts() && !both[was.dropped].Exists() {
+		// The store's space was fenced before this read, so nobody can begin the key there. Nor must
+		// we: the fencing would never catch up with a busy family.
+		at[was.dropped] = unwritten
 	}
 	for side, rec := range both {
 		if !rec.Fenced() {
@@ -251,12 +258,12 @@ func (m *mirror) versionsFor(ctx context.Context, rec Record) (versions, error) 
 		}
 		return at, nil
 	}
-	byName, err := m.fetchCopies(ctx, rec.Name, func(st Store) ([]Record, error) { return getIfPresent(ctx, st, rec.Name) })
+	found, err := m.fetchRecord(ctx, rec.Name)
 	if err != nil {
 		return versions{}, err
 	}
-	found, at, err := m.merge(rec.Name, byName[rec.Name])
-	if err == nil && found.Exists() {
+	present, at, err := m.merge(rec.Name, found)
+	if err == nil && present.Exists() {
 		err = ErrConflict
 	}
 	return at, err

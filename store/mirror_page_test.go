@@ -5,52 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/capacity"
+	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/testing/lossy"
 	"github.com/firn/firn/store"
-	"github.com/firn/firn/store/storetest"
 )
-
-// backwards pages in an order and with a cursor of its own, as Redis does.
-type backwards struct{ store.Store }
-
-func (b backwards) Page(ctx context.Context, q store.Query) ([]store.Record, string, error) {
-	before, err := strconv.Unquote(q.Cursor)
-	if err != nil && q.Cursor != "" {
-		return nil, "", firn.ErrInvalid
-	}
-	all, err := b.List(ctx, q.Prefix)
-	all = slices.DeleteFunc(all, func(rec store.Record) bool { return !q.Wants(rec.Name) || q.Cursor != "" && rec.Name >= before })
-	if slices.Reverse(all); len(all) <= q.Limit {
-		return all, "", err
-	}
-	return all[:q.Limit], strconv.Quote(all[q.Limit-1].Name), err
-}
-
-func TestMirrorOfStoresThatPageInOtherOrders(t *testing.T) {
-	storetest.Run(t, func(*testing.T) store.Store { return store.Mirror(new(store.Memory), backwards{new(store.Memory)}) })
-}
-
-// eachOrder runs a test with each store as the bad one, and with neither, either or both paging backwards.
-func eachOrder(t *testing.T, test func(p pair, bad, good *lossy.Store)) {
-	for _, reversed := range [][]int{{}, {0}, {1}, {0, 1}} {
-		t.Run(fmt.Sprint("backwards ", reversed), func(t *testing.T) {
-			eachSide(t, func(p pair, bad, good *lossy.Store) {
-				halves := [2]store.Store{p.stores[0], p.stores[1]}
-				for _, side := range reversed {
-					halves[side] = backwards{halves[side]}
-				}
-				p.Store = store.Mirror(halves[0], halves[1])
-				test(p, bad, good)
-			})
-		})
-	}
-}
 
 func numbered(i int) string { return fmt.Sprintf("default/key/%02d", i) }
 
@@ -73,7 +37,7 @@ func (p pair) walk(limit int, between func(page int)) (marks map[string]int64, m
 }
 
 func TestMirrorPagesHoldEachMergedRecordOnce(t *testing.T) {
-	eachOrder(t, func(p pair, bad, good *lossy.Store) {
+	eachSide(t, func(p pair, bad, good *lossy.Store) {
 		want := map[string]int64{}
 		for i := range 30 {
 			if want[numbered(i)] = 100; i%3 == 0 {
@@ -96,7 +60,7 @@ func TestMirrorPagesHoldEachMergedRecordOnce(t *testing.T) {
 
 func TestMirrorPagesMissNothingThatIsRepairedMeanwhile(t *testing.T) {
 	for repairAt := range 8 {
-		eachOrder(t, func(p pair, bad, good *lossy.Store) {
+		eachSide(t, func(p pair, bad, good *lossy.Store) {
 			for i := range 20 {
 				if good.Set(numbered(i), 100); i%2 == 0 {
 					bad.Set(numbered(i), 100)
@@ -115,7 +79,7 @@ func TestMirrorPagesMissNothingThatIsRepairedMeanwhile(t *testing.T) {
 }
 
 func TestMirrorPagesFollowAnUnmirroring(t *testing.T) {
-	eachOrder(t, func(p pair, dropped, kept *lossy.Store) {
+	eachSide(t, func(p pair, dropped, kept *lossy.Store) {
 		p.put(store.Record{Name: "default/space", Mark: 1, Attrs: map[string]string{"space": "s", "mirror": "p"}})
 		want := map[string]int64{}
 		for i := range 12 {
@@ -140,7 +104,7 @@ func TestMirrorPagesFollowAnUnmirroring(t *testing.T) {
 }
 
 func TestMirrorPagesRefuseTheFenceOfAMove(t *testing.T) {
-	eachOrder(t, func(p pair, bad, _ *lossy.Store) {
+	eachSide(t, func(p pair, bad, _ *lossy.Store) {
 		bad.Set(key, 1, "moved", "elsewhere", "move", "m")
 		if _, _, err := store.Page(p.Context(), p.Store, store.Query{Limit: 5}); !errors.Is(err, firn.ErrMismatch) {
 			p.Errorf("got %v", err)
@@ -163,5 +127,35 @@ func TestMirrorHasTheLimitOfAStoreInUse(t *testing.T) {
 	p.get("default/space")
 	if err := capacity.Check(t.Context(), p.Store); err != nil {
 		t.Errorf("without the full store: %v", err)
+	}
+}
+
+type stoppedClock struct {
+	store.Store
+	year int
+}
+
+func (c stoppedClock) Now(context.Context) (time.Time, error) {
+	return time.Date(c.year, 1, 1, 0, 0, 0, 0, time.UTC), nil
+}
+
+func TestMirrorLeavesTheClockOfADroppedStore(t *testing.T) {
+	for _, keptHasClock := range []bool{true, false} {
+		kept := new(lossy.Store)
+		second := store.Store(kept)
+		if keptHasClock {
+			second = stoppedClock{kept, 2002}
+		}
+		p := pair{T: t, Store: store.Mirror(stoppedClock{new(lossy.Store), 2001}, second)}
+		p.paired()
+		if now, err := clock.Read(t.Context(), p.Store); now.Year() != 2001 || err != nil {
+			t.Errorf("with both stores it is %v: %v", now, err)
+		}
+		kept.Set(spaceName, 3, "space", "s", "follows", "p")
+		p.get(spaceName)
+		now, err := p.Store.(store.Clock).Now(t.Context())
+		if err != nil || now.Year() == 2001 || (now.Year() == 2002) != keptHasClock || clock.IsHosts(p.Store) == keptHasClock {
+			t.Errorf("alone, with a clock %t, it is %v: %v", keptHasClock, now, err)
+		}
 	}
 }

@@ -77,3 +77,18 @@ func TestOldReadOfTheSpaceDoesNotUndoAFence(t *testing.T) {
 		}
 	})
 }
+
+func TestNewKeysStayOutOfAStoreThatIsBeingFenced(t *testing.T) {
+	eachSide(t, func(p pair, dropped, kept *lossy.Store) {
+		const born, worker = "default/key/ticket:1", "default/worker/1"
+		p.paired()
+		p.fence(dropped, "p", spaceName)
+		p.get(spaceName)
+		p.put(store.Record{Name: born, Mark: 10})
+		p.put(raised(p.get(born), 20))
+		p.put(store.Record{Name: worker, Mark: 10})
+		if kept.Peek(born).Mark != 20 || dropped.Peek(born).Version != 0 || dropped.Peek(worker).Mark != 10 {
+			p.Errorf("the kept store has %v, and the dropped one %v", kept.All(), dropped.All())
+		}
+	})
+}

@@ -1,9 +1,10 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"sync"
+
+	"github.com/firn/firn/internal/names"
 )
 
 // versions holds a record's version in each store of a mirror.
@@ -16,23 +17,28 @@ const (
 	// tokensPerName lets a caller write over what it read although a listing has seen the record since.
 	tokensPerName = 4
 
-	// At least this many names are remembered, and at most twice as many.
+	// At least this many names are remembered, and at most twice as many. Keys count apart, so that
+	// a flood of them pushes out no worker's token. A key's own is needed only from a read to its write.
 	rememberedNames = 1 << 17
-
-	// pagedNames is the same for names that only pages have shown. It covers the largest page.
-	pagedNames = 1 << 14
+	rememberedKeys  = 1 << 14
 )
 
 // tokens gives a mirror's callers one number for two versions. They do not fit
 // into one int64, and a sum would not do: a store that went back reuses versions.
 // A token stays the same while its versions do, and a new one is above all before it.
 type tokens struct {
-	mu            sync.Mutex
-	last          int64
-	recent, older map[string][]token
+	mu           sync.Mutex
+	last         int64
+	keys, others tokenTable
+}
 
-	// Pages have a table of their own, so that a long walk pushes out no token that a writer holds.
-	recentPaged, olderPaged map[string]token
+type tokenTable struct{ recent, older map[string][]token }
+
+func (t *tokens) tableOf(name string) (_ *tokenTable, size int) {
+	if _, kind := names.Split(name); kind.Counts() {
+		return &t.keys, rememberedKeys
+	}
+	return &t.others, rememberedNames
 }
 
 type token struct {
@@ -44,64 +50,37 @@ type token struct {
 func (t *tokens) issue(name string, at versions) int64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	known := t.of(name)
+	table, size := t.tableOf(name)
+	known := table.of(name)
 	i := slices.IndexFunc(known, func(old token) bool { return old.at == at })
 	if i < 0 {
 		if len(known) == tokensPerName {
 			known = slices.Delete(known, 0, 1)
 		}
-		i, known = len(known), append(known, t.pagedOrNew(name, at))
+		t.last++
+		i, known = len(known), append(known, token{t.last, at})
 	}
-	if t.recent == nil || len(t.recent) >= rememberedNames {
-		t.recent, t.older = map[string][]token{}, t.recent
+	if table.recent == nil || len(table.recent) >= size {
+		table.recent, table.older = map[string][]token{}, table.recent
 	}
-	t.recent[name] = known
+	table.recent[name] = known
 	return known[i].number
 }
-
-// issueForPage is issue for a record on a page. A token that is new is forgotten sooner.
-func (t *tokens) issueForPage(name string, at versions) int64 {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, old := range t.of(name) {
-		if old.at == at {
-			return old.number
-		}
-	}
-	issued := t.pagedOrNew(name, at)
-	if t.recentPaged == nil || len(t.recentPaged) >= pagedNames {
-		t.recentPaged, t.olderPaged = map[string]token{}, t.recentPaged
-	}
-	t.recentPaged[name] = issued
-	return issued.number
-}
-
-func (t *tokens) pagedOrNew(name string, at versions) token {
-	if old := t.paged(name); old.number != 0 && old.at == at {
-		return old
-	}
-	t.last++
-	return token{t.last, at}
-}
-
-func (t *tokens) paged(name string) token { return cmp.Or(t.recentPaged[name], t.olderPaged[name]) }
 
 // versions returns what a token stands for, unless it is forgotten or was never issued for the name.
 func (t *tokens) versions(name string, number int64) (at versions, known bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, old := range t.of(name) {
+	table, _ := t.tableOf(name)
+	for _, old := range table.of(name) {
 		if old.number == number {
 			return old.at, true
 		}
 	}
-	if old := t.paged(name); old.number == number {
-		return old.at, true
-	}
 	return at, false
 }
 
-func (t *tokens) of(name string) []token {
+func (t *tokenTable) of(name string) []token {
 	if known, ok := t.recent[name]; ok {
 		return known
 	}

@@ -36,23 +36,19 @@ func TestTokensKeepABoundedNumberOfNames(t *testing.T) {
 			t.Fatalf("a name in use got a new token after %d others", i)
 		}
 	}
-	if _, known := all.versions("idle", idle); known || len(all.recent)+len(all.older) > 2*rememberedNames {
-		t.Errorf("%d names are remembered; the idle one too: %t", len(all.recent)+len(all.older), known)
+	if _, known := all.versions("idle", idle); known || len(all.others.recent)+len(all.others.older) > 2*rememberedNames {
+		t.Errorf("%d names are remembered; the idle one too: %t", len(all.others.recent)+len(all.others.older), known)
 	}
 }
 
-func TestPagesPushOutNoWritersToken(t *testing.T) {
+func TestFloodOfKeysPushesOutNoWorkersToken(t *testing.T) {
 	var all tokens
-	at := versions{1, 2}
-	held, paged := all.issue("held", at), all.issueForPage("paged", at)
-	if got, known := all.versions("paged", paged); !known || got != at || all.issue("paged", at) != paged || all.issueForPage("held", at) != held {
-		t.Fatalf("a page's token stands for %v, %t, or differs from a read's", got, known)
-	}
+	held := all.issue("default/worker/1", versions{1, 2})
 	for i := range 2*rememberedNames + 1 {
-		all.issueForPage(strconv.Itoa(i), at)
+		all.issue("default/key/"+strconv.Itoa(i), versions{1, 1})
 	}
-	_, known := all.versions("held", held)
-	if count := len(all.recentPaged) + len(all.olderPaged); !known || count > 2*pagedNames {
-		t.Errorf("%d paged names are remembered; the writer's too: %t", count, known)
+	_, known := all.versions("default/worker/1", held)
+	if count := len(all.keys.recent) + len(all.keys.older); !known || count > 2*rememberedKeys {
+		t.Errorf("%d keys are remembered; the worker too: %t", count, known)
 	}
 }

@@ -11,14 +11,14 @@ import (
 // A Pager is a Store that can list its records in parts. A store needs that to
 // hold more records than one [Store.List] can return in time.
 type Pager interface {
-	// Page returns some of the records that q asks for, and the cursor for the rest,
-	// which is "" at the end. A page may be empty though more follow. The pages of one
-	// walk hold every record that existed throughout it, in any order, and perhaps twice.
-	// A limit below 1 is firn.ErrInvalid. A made-up cursor is too, or else gives records that q wants.
+	// Page returns the first records that q wants, in byte order of their names, and the
+	// cursor for the rest, which is "" at the end. The page has every wanted record below
+	// that cursor, and no other. It may be short, or even empty, though more follow.
+	// A limit below 1 is firn.ErrInvalid.
 	Page(ctx context.Context, q Query) (records []Record, next string, err error)
 }
 
-// A Query asks a [Pager] for one page.
+// A Query asks a [Pager] for one page. Its strings may hold any bytes.
 type Query struct {
 	// Prefix starts the name of every record that is wanted.
 	Prefix string
@@ -26,16 +26,17 @@ type Query struct {
 	// Skip holds the prefixes of names that are not wanted.
 	Skip []string
 
-	// Cursor is "" for the first page, and then what the page before returned.
+	// Cursor is the lowest name that is wanted. No record needs to have it.
 	Cursor string
 
-	// Limit is about the most records that the page may have. It is 1 or more.
+	// Limit is the most records that the page may have. It is 1 or more.
 	Limit int
 }
 
 // Wants reports whether q asks for the record of that name.
 func (q Query) Wants(name string) bool {
-	return strings.HasPrefix(name, q.Prefix) && !slices.ContainsFunc(q.Skip, func(skip string) bool { return strings.HasPrefix(name, skip) })
+	return name >= q.Cursor && strings.HasPrefix(name, q.Prefix) &&
+		!slices.ContainsFunc(q.Skip, func(skip string) bool { return strings.HasPrefix(name, skip) })
 }
 
 // Page is [Pager.Page] for any store. It cuts the page from a whole listing if st is no Pager.
@@ -43,21 +44,15 @@ func Page(ctx context.Context, st Store, q Query) (records []Record, next string
 	if pager, ok := st.(Pager); ok {
 		return pager.Page(ctx, q)
 	}
-	records, err = st.List(ctx, q.Prefix)
-	if err != nil {
+	if q.Limit, err = paging.Limit(q.Limit); err != nil {
 		return nil, "", err
 	}
-	listed := func(yield func(string) bool) {
-		for _, rec := range records {
-			if !yield(rec.Name) {
-				return
-			}
-		}
+	if records, err = st.List(ctx, q.Prefix); err != nil {
+		return nil, "", err
 	}
-	page, next, err := paging.Cut(listed, q.Wants, q.Cursor, q.Limit)
-	records = slices.DeleteFunc(records, func(rec Record) bool {
-		_, onPage := slices.BinarySearch(page, rec.Name)
-		return !onPage
-	})
-	return records, next, err
+	records = slices.DeleteFunc(records, func(rec Record) bool { return !q.Wants(rec.Name) })
+	if len(records) > q.Limit {
+		return records[:q.Limit], records[q.Limit].Name, nil
+	}
+	return records, "", nil
 }

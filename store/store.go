@@ -61,8 +61,8 @@ type Store interface {
 	Put(ctx context.Context, rec Record) (version int64, err error)
 }
 
-// A Clock is a Store that can tell its own time. Firn uses it to keep a host
-// with a wrong clock from claiming workers; uniqueness does not depend on it.
+// A Clock is a Store that can tell its own time. Firn uses it to date keys, and to keep
+// a host with a wrong clock from claiming workers; uniqueness does not depend on it.
 //
 // A store whose time is merely this host's can say so with a method
 // UsesHostClock() bool. It then counts as a store without a clock.

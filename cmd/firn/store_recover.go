@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -48,6 +49,8 @@ running or stopped. It covers every namespace, unless --namespace is on the comm
 
 Every key is raised by N above the highest mark that the store or a running server
 knows of. A server reserves ahead, up to 200 million IDs of a busy key, so be generous.
+A family's future keys start N higher too. A dated key stays in its period, and a bounded
+one gives nothing past its max, so a large N leaves them no IDs: try --dry-run first.
 
 Every worker is taken from its holder. New snowflake IDs start a minute after the
 longest window, so for a while their times are ahead. If your servers have a
@@ -116,22 +119,55 @@ func (r recoveredRow) cells() []any {
 	if r.Halted {
 		reached = fmt.Sprint(r.HighestMark)
 	}
-	return []any{printable(r.Name), r.Mark, reached, r.To}
+	return []any{printable(r.Name), r.Mark, reached, r.To, cmp.Or(r.note(), "-")}
+}
+
+// note says what the numbers alone would hide.
+func (r recoveredRow) note() string {
+	var notes []string
+	if r.Spec.Family {
+		notes = append(notes, "family")
+	}
+	if r.Retired {
+		notes = append(notes, "retired")
+	}
+	if r.Spent {
+		notes = append(notes, "no IDs left")
+	}
+	return strings.Join(notes, ", ")
+}
+
+func printRecoveredKeys(w io.Writer, report recovery.KeyReport) {
+	if len(report.Keys) == 0 {
+		return
+	}
+	rows := make([]recoveredRow, len(report.Keys))
+	for i, change := range report.Keys {
+		rows[i] = recoveredRow(change)
+	}
+	_ = printRows(w, false, []string{"KEY", "MARK", "HAD REACHED", "NEW MARK", "NOTE"}, rows) // the work is done, whoever reads of it
+	if more := report.KeyCount + report.Families - len(rows); more > 0 {
+		fmt.Fprintf(w, "The table leaves out %d more. 'firn keys list' shows their marks.\n", more)
+	}
+	if report.Spent > 0 {
+		fmt.Fprintf(w, "This leaves %d of them with no IDs. A dated key resumes in its next period, and a bounded one once its max "+
+			"is above its new mark. For a family, that holds for the keys that it creates from now on.\n", report.Spent)
+	}
 }
 
 func printRecovered(w io.Writer, place string, report recovery.Report, dryRun bool) {
-	verb := "Raised"
+	verb, keys := "Raised", count(report.KeyCount, "key")
 	if dryRun {
 		verb = "Would raise"
 	}
-	fmt.Fprintf(w, "%s %s and %s in %s.\n", verb, count(len(report.Keys), "key"), count(report.Workers, "worker"), place)
-	if len(report.Keys) > 0 {
-		rows := make([]recoveredRow, len(report.Keys))
-		for i, change := range report.Keys {
-			rows[i] = recoveredRow(change)
-		}
-		_ = printRows(w, false, []string{"KEY", "MARK", "HAD REACHED", "NEW MARK"}, rows) // the work is done, whoever reads of it
+	switch {
+	case report.Families == 1:
+		keys += ", 1 family"
+	case report.Families > 1:
+		keys += fmt.Sprintf(", %d families", report.Families)
 	}
+	fmt.Fprintf(w, "%s %s and %s in %s.\n", verb, keys, count(report.Workers, "worker"), place)
+	printRecoveredKeys(w, report.KeyReport)
 	switch {
 	case report.Floor.IsZero():
 	case report.NoLayout:
@@ -147,6 +183,7 @@ func printUnknowable(w io.Writer, by int64) {
 A recovery cannot know:
   - whether a key reserved more than %d IDs in the lost writes. Compare each new mark with the highest ID in use.
   - of keys that were created in the lost writes, unless a running server has used them. Create those again, above their highest ID.
+  - of families that were created, or settings that were changed, in the lost writes. Do that again, and start a family above its highest ID.
   - of workers that 'firn sql' or 'firn backfill' set aside in the lost writes. Name them with --set-aside.
   - of ranges that programs hold through the Go client's LocalKey. Restart those programs.
   - whether IDs have already been repeated. 'firn audit' finds them in exports.

@@ -16,3 +16,11 @@ func Check(ctx context.Context, store any) error {
 	}
 	return nil
 }
+
+// MaxRecords returns the number of a single store that is [Limited], or else 0.
+func MaxRecords(store any) int {
+	if limited, ok := store.(interface{ MaxRecords() int }); ok {
+		return limited.MaxRecords()
+	}
+	return 0
+}

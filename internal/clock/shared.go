@@ -18,3 +18,17 @@ func Shared(store any) (Remote, bool) {
 	remote, ok := store.(Remote)
 	return remote, ok
 }
+
+// Read returns the time of a store's shared clock, or this host's if it has none.
+func Read(ctx context.Context, store any) (time.Time, error) {
+	if remote, ok := Shared(store); ok {
+		return remote.Now(ctx)
+	}
+	return time.Now().Round(0), nil
+}
+
+// IsHosts reports whether [Read] gives this host's time.
+func IsHosts(store any) bool {
+	_, shared := Shared(store)
+	return !shared
+}

@@ -1,68 +1,87 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
-	"maps"
+	"errors"
 	"slices"
-	"strconv"
-	"time"
+	"strings"
 
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/internal/backend"
 	"github.com/firn/firn/store/internal/paging"
 )
 
-// Page returns one page of the records that q asks for, in no order. A walk scans
-// the whole hash, whatever it asks for. Redis returns a small hash whole, even if
-// that is above the limit. Page waits up to 5 seconds for Redis.
-func (s *Store) Page(ctx context.Context, q store.Query) (records []store.Record, next string, err error) {
-	limit, err := paging.Limit(q.Limit)
-	if err != nil {
-		return nil, "", err
-	}
-	var cursor uint64
-	if q.Cursor != "" {
-		if cursor, err = strconv.ParseUint(q.Cursor, 10, 64); err != nil {
-			return nil, "", paging.ErrCursor
-		}
-	}
-	records, err = backend.Await(ctx, func(ctx context.Context) (_ []store.Record, err error) {
-		byName, began := map[string]store.Record{}, time.Now()
-		for scanned, count := 0, limit; ; {
-			count = min(count, fieldsPerScan)
-			if cursor, err = s.scan(ctx, q, cursor, count, byName); err != nil {
-				return nil, err
-			}
-			if cursor == 0 || len(byName) >= limit || time.Since(began) > backend.PageTime {
-				return slices.Collect(maps.Values(byName)), nil
-			}
-			// COUNT is of the fields looked at, so it must grow where few are wanted.
-			scanned += count
-			count = (limit - len(byName)) * min(scanned/max(len(byName), 1)+1, fieldsPerScan)
-		}
-	})
-	if err != nil || cursor == 0 {
-		return records, "", err
-	}
-	return records, strconv.FormatUint(cursor, 10), nil
+// fieldsPerCall keeps one call from holding up the server's other clients.
+const fieldsPerCall = 2000
+
+var (
+	globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
+
+	errLarge = errors.New("the hash is too large for one scan")
+)
+
+type page struct {
+	records []store.Record
+	next    string
 }
 
-// fieldsPerScan keeps one scan from holding up the server's other clients.
-const fieldsPerScan = 2000
+// Page returns one page of the records that q asks for, in byte order of their names.
+// Without the index of names it scans the whole hash. It waits up to 5 seconds for Redis.
+func (s *Store) Page(ctx context.Context, q store.Query) (records []store.Record, next string, err error) {
+	found, err := backend.Await(ctx, func(ctx context.Context) (page, error) {
+		if !s.large.Load() {
+			if found, err := s.scanPage(ctx, q, true); !errors.Is(err, errLarge) {
+				return found, err
+			}
+			s.large.Store(true)
+		}
+		found, err := s.indexedPage(ctx, q)
+		if errors.Is(err, errNoIndex) && s.mendIndex(ctx) {
+			found, err = s.indexedPage(ctx, q)
+		}
+		if errors.Is(err, errNoIndex) {
+			return s.scanPage(ctx, q, false)
+		}
+		return found, err
+	})
+	return found.records, found.next, err
+}
 
-// scan adds what q wants of about count fields to byName, since a scan may return a field twice.
-func (s *Store) scan(ctx context.Context, q store.Query, cursor uint64, count int, byName map[string]store.Record) (next uint64, _ error) {
-	pairs, next, err := s.client.HScan(ctx, hashKey, cursor, globEscaper.Replace(q.Prefix)+"*", int64(count)).Result()
-	if err != nil {
-		return 0, err
+func (s *Store) indexedPage(ctx context.Context, q store.Query) (page, error) {
+	if !s.mayIndex() {
+		return page{}, errNoIndex
 	}
-	for pair := range slices.Chunk(pairs, 2) {
-		if !q.Wants(pair[0]) {
-			continue
-		}
-		if byName[pair[0]], err = backend.Decode(pair[0], []byte(pair[1]), 0); err != nil {
-			return 0, err
+	records, next, err := backend.PageInOrder(ctx, q, s.readSpan)
+	return page{records, next}, err
+}
+
+// scanPage cuts the page from a scan of the whole hash. With onlyIfSmall, it makes one call or else fails with errLarge.
+func (s *Store) scanPage(ctx context.Context, q store.Query, onlyIfSmall bool) (page, error) {
+	var failure error
+	fields := func(yield func(name string, field []string) bool) {
+		for cursor, more := uint64(0), true; more; more = cursor != 0 && failure == nil {
+			var pairs []string
+			pairs, cursor, failure = s.client.HScan(ctx, hashKey, cursor, globEscaper.Replace(q.Prefix)+"*", fieldsPerCall).Result()
+			if onlyIfSmall && cursor != 0 {
+				failure = errLarge
+			}
+			for pair := range slices.Chunk(pairs, 2) {
+				if !yield(pair[0], slices.Clone(pair)) {
+					return
+				}
+			}
 		}
 	}
-	return next, nil
+	lowest, next, err := paging.Cut(fields, q.Wants, q.Limit)
+	if err := cmp.Or(err, failure); err != nil {
+		return page{}, err
+	}
+	records := make([]store.Record, len(lowest))
+	for i, field := range lowest {
+		if records[i], err = backend.Decode(field[0], []byte(field[1]), 0); err != nil {
+			return page{}, err
+		}
+	}
+	return page{records, next}, nil
 }

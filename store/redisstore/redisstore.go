@@ -1,5 +1,6 @@
-// Package redisstore keeps Firn's records in one Redis hash, firn:marks, and
-// touches no other key. Each call takes at most 5 seconds.
+// Package redisstore keeps Firn's records in one Redis hash, firn:marks. From
+// 1,000 records on it also keeps their names in order, in {firn:marks}:names, if the
+// account may. It touches no other key. Each call takes at most 5 seconds.
 //
 // Redis as it is usually set up forgets acknowledged writes in a crash, so
 // [New] checks its settings.
@@ -10,9 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
+	"math"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -25,11 +26,15 @@ import (
 
 const hashKey = "firn:marks"
 
-// A Store is a [store.Store] and a [store.Clock] on Redis.
+// A Store is a [store.Store], a [store.Pager] and a [store.Clock] on Redis.
 type Store struct {
 	client          redis.UniversalClient
 	log             durability.Log
 	allowLostWrites bool
+
+	large    atomic.Bool               // the hash has been too large for one scan
+	deniedAt atomic.Pointer[time.Time] // when Redis last refused this account the index
+	mendFrom atomic.Uint64             // where the scan that completes the index goes on
 }
 
 // An Option changes how [New] works.
@@ -90,23 +95,11 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	})
 }
 
-var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
-
 // List returns the records whose names start with prefix, in byte order of
 // their names. It waits up to 5 seconds for Redis.
 func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
-	return backend.Await(ctx, func(ctx context.Context) ([]store.Record, error) {
-		byName := make(map[string]store.Record)
-		for cursor, more := uint64(0), true; more; more = cursor != 0 {
-			var err error
-			if cursor, err = s.scan(ctx, store.Query{Prefix: prefix}, cursor, fieldsPerScan, byName); err != nil {
-				return nil, err
-			}
-		}
-		found := slices.Collect(maps.Values(byName))
-		backend.Sort(found)
-		return found, nil
-	})
+	records, _, err := s.Page(ctx, store.Query{Prefix: prefix, Limit: math.MaxInt})
+	return records, err
 }
 
 // swap takes a name, the expected version and the new value. It compares
@@ -117,6 +110,7 @@ local version = '0'
 if old then version = string.match(old, '"version"%s*:%s*([1-9]%d*)') end
 if version ~= ARGV[2] then return 0 end
 redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+if KEYS[2] then pcall(function() ` + indexNewName + ` end) end
 return 1`)
 
 // Put writes rec if the stored version is still rec.Version, or else returns
@@ -128,7 +122,17 @@ func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
 	}
 	data := backend.Encode(rec, rec.Version+1)
 	return backend.Await(ctx, func(ctx context.Context) (int64, error) {
-		swapped, err := swap.Run(ctx, s.client, []string{hashKey}, rec.Name, rec.Version, data).Bool()
+		run := func(keys ...string) (bool, error) {
+			return swap.Run(ctx, s.client, keys, rec.Name, rec.Version, data).Bool()
+		}
+		keys := []string{hashKey}
+		if rec.Version == 0 && s.mayIndex() {
+			keys = append(keys, indexKey)
+		}
+		swapped, err := run(keys...)
+		if len(keys) > 1 && s.noteIfDenied(err) {
+			swapped, err = run(hashKey)
+		}
 		if err != nil && strings.Contains(err.Error(), "READONLY") {
 			return 0, fmt.Errorf("this Redis is a read-only replica; Firn needs the one that takes writes: %w", err)
 		}

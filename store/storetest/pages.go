@@ -11,7 +11,6 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/store"
-	"github.com/firn/firn/store/internal/paging"
 )
 
 // maxPages ends a walk that goes round in circles.
@@ -26,7 +25,7 @@ func ifPager(check func(subject)) func(subject) {
 	}
 }
 
-// walk returns the last copy of each record on q's pages. It calls between, if set, after each page.
+// walk returns the records on q's pages. It calls between, if set, after each page.
 func (s subject) walk(q store.Query, between func()) map[string]store.Record {
 	s.Helper()
 	found := map[string]store.Record{}
@@ -35,13 +34,12 @@ func (s subject) walk(q store.Query, between func()) map[string]store.Record {
 		if err != nil {
 			s.Fatalf("Page(%+v): %v", q, err)
 		}
-		// The slack is for a store that, like Redis, keeps its first few hundred records in one piece.
-		if len(page)/2-256 > q.Limit {
-			s.Fatalf("Page(%+v) gave %d records", q, len(page))
+		if len(page) > q.Limit || next != "" && next <= q.Cursor {
+			s.Fatalf("Page(%+v) gave %d records and the cursor %q", q, len(page), next)
 		}
-		for _, rec := range page {
-			if found[rec.Name] = rec; !q.Wants(rec.Name) {
-				s.Fatalf("Page(%+v) gave %q", q, rec.Name)
+		for i, rec := range page {
+			if found[rec.Name] = rec; !q.Wants(rec.Name) || i > 0 && rec.Name <= page[i-1].Name || next != "" && rec.Name >= next {
+				s.Fatalf("Page(%+v) gave %q in place %d, and the cursor %q", q, rec.Name, i, next)
 			}
 		}
 		if between != nil {
@@ -92,29 +90,18 @@ func pages(s subject) {
 	s.wantPaged(store.Query{Prefix: "a/b", Skip: []string{"a"}, Limit: 2}, records)
 }
 
-func badQueries(s subject) {
-	for _, name := range []string{"a", "b/1", "b/2", "b/skipped/1", "c", "d"} {
-		s.put(store.Record{Name: name})
+func cursors(s subject) {
+	var records []store.Record
+	for _, name := range []string{"a", "b/1", "b/2", "b/skipped/1", "b/é", "c", "d"} {
+		records = append(records, s.put(store.Record{Name: name}))
 	}
 	for _, limit := range []int{0, -1, math.MinInt} {
 		if _, _, err := store.Page(s.Context(), s.store, store.Query{Limit: limit}); !errors.Is(err, firn.ErrInvalid) {
 			s.Errorf("Page with limit %d = %v, want firn.ErrInvalid", limit, err)
 		}
 	}
-	_, foreign, err := store.Page(s.Context(), s.store, store.Query{Limit: 1})
-	if err != nil {
-		s.Fatal(err)
-	}
-	cursors := []string{foreign, foreign + "!", "a.0.", "b.0.7", "c.1.x", "y.0.", "0", "-1", "18446744073709551615", "18446744073709551616"}
-	for _, text := range []string{"a", "b/skipped/", "b/\x00", "b/\xc3", `b/'\?`, "c", "\xff", strings.Repeat("b/", 5000)} {
-		cursors = append(cursors, text, paging.Cursor(text))
-	}
-	for _, cursor := range cursors {
-		q := store.Query{Prefix: "b/", Skip: []string{"b/skipped/"}, Cursor: cursor, Limit: 10}
-		page, _, err := store.Page(s.Context(), s.store, q)
-		if err != nil && !errors.Is(err, firn.ErrInvalid) || slices.ContainsFunc(page, func(rec store.Record) bool { return !q.Wants(rec.Name) }) {
-			s.Errorf("Page at cursor %.40q = %+v, %v, want firn.ErrInvalid or records that were asked for", cursor, page, err)
-		}
+	for _, cursor := range []string{"a", "b/2", "b/1x", "b/skipped/", "b/\x00", "b/\xc3", `b/'\?`, "c", "\xff", strings.Repeat("b/", 5000)} {
+		s.wantPaged(store.Query{Prefix: "b/", Skip: []string{"b/skipped/"}, Cursor: cursor, Limit: 2}, records)
 	}
 }
 

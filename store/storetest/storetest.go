@@ -35,7 +35,7 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"BadNames", badNames},
 		{"Prefixes", prefixes},
 		{"Pages", ifPager(pages)},
-		{"BadQueries", ifPager(badQueries)},
+		{"Cursors", ifPager(cursors)},
 		{"EndedContext", endedContext},
 		{"Clock", clock},
 		{"OneWinner", oneWinner},

@@ -76,7 +76,7 @@ func TestSuiteFindsFlaws(t *testing.T) {
 		"Attrs":        "drops attributes",
 		"EndedContext": "ignores the context",
 		"Pages":        "skips nothing",
-		"BadQueries":   "trusts a cursor",
+		"Cursors":      "trusts a cursor",
 		"Prefixes":     "lists backwards",
 	} {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestSuiteFindsFlaws$/^"+check+"$")

@@ -12,6 +12,9 @@ import (
 // maxRecords is low because ZooKeeper cannot list a node's children in parts: every listing gets all their names in one reply.
 const maxRecords = 20_000
 
+// MaxRecords returns the limit of [Store.CheckRoom].
+func (s *Store) MaxRecords() int { return maxRecords }
+
 // CheckRoom returns an error that wraps [firn.ErrExhausted] if the store has 20,000
 // records or more. Firn asks before a family creates a key; [Store.Put] has no limit.
 // It waits up to 5 seconds for ZooKeeper.

@@ -100,36 +100,29 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 // List returns the records whose names start with prefix, in byte order of
 // their names. It waits up to 5 seconds for ZooKeeper.
 func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
-	ctx, cancel := backend.Deadline(ctx)
-	defer cancel()
-	return call(ctx, s, func() ([]store.Record, error) {
-		all, err := s.allNames()
-		if err != nil {
-			return nil, err
-		}
-		all = slices.DeleteFunc(all, func(name string) bool { return !strings.HasPrefix(name, prefix) })
-		slices.Sort(all)
-		return s.readAll(ctx, all)
-	})
+	records, _, err := s.Page(ctx, store.Query{Prefix: prefix, Limit: math.MaxInt})
+	return records, err
 }
 
 // Page returns one page of the records that q asks for, in byte order of their
 // names. It fetches every name, but only the page's nodes. It waits up to 5 seconds for ZooKeeper.
 func (s *Store) Page(ctx context.Context, q store.Query) (records []store.Record, next string, err error) {
+	limit, err := paging.Limit(q.Limit)
+	if err != nil {
+		return nil, "", err
+	}
 	ctx, cancel := backend.Deadline(ctx)
 	defer cancel()
 	all, err := call(ctx, s, s.allNames)
 	if err != nil {
 		return nil, "", err
 	}
-	page, next, err := paging.Cut(slices.Values(all), q.Wants, q.Cursor, q.Limit)
-	if err == nil {
-		records, err = call(ctx, s, func() ([]store.Record, error) { return s.readAll(ctx, page) })
+	all = slices.DeleteFunc(all, func(name string) bool { return !q.Wants(name) })
+	if slices.Sort(all); len(all) > limit {
+		all, next = all[:limit], all[limit]
 	}
-	if err != nil {
-		return nil, "", err
-	}
-	return records, next, nil
+	records, err = call(ctx, s, func() ([]store.Record, error) { return s.readAll(ctx, all) })
+	return records, next, err
 }
 
 // allNames returns the name of every record, in no order.

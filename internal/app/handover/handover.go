@@ -9,6 +9,7 @@ package handover
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/snowflake"
+	"github.com/firn/firn/store"
 )
 
 // maxListings ends the chase of an older release that keeps creating keys.
@@ -36,51 +38,46 @@ type handover struct {
 func (h handover) spaceName() string { return names.Space(h.namespace) }
 func (h handover) metaName() string  { return names.Meta(h.namespace) }
 
-// fenceAll fences every record in the old store, and returns the fences.
-func (h handover) fenceAll(ctx context.Context) ([]stored.Record, error) {
+// fenceAll fences every record in the old store.
+func (h handover) fenceAll(ctx context.Context) error {
 	// These two come first: they stop any process that has not begun to claim or create.
 	for _, name := range []string{h.spaceName(), h.metaName()} {
 		if err := h.fence(ctx, name); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for range maxListings {
-		all, err := h.from.All(ctx, names.All(h.namespace))
-		if err != nil {
-			return nil, err
-		}
-		open := h.unfenced(all)
-		if len(open) == 0 {
-			return all, nil
-		}
-		if err := records.Each(ctx, open, "fencing", h.progress, h.fence); err != nil {
-			return nil, err
+		unfenced := func(visit func(name string) error) error { return h.walkUnfenced(ctx, visit) }
+		if count, err := records.Sweep(ctx, unfenced, "fencing", h.progress, h.fence); count == 0 || err != nil {
+			return err
 		}
 	}
-	return nil, fmt.Errorf("%w: new records keep appearing in store %s; stop whatever creates keys there, and run this again", firn.ErrUnavailable, h.from.Name)
+	return fmt.Errorf("%w: new records keep appearing in store %s; stop whatever creates keys there, and run this again", firn.ErrUnavailable, h.from.Name)
 }
 
-// unfenced names the records that still need a fence. That includes workers that
+// walkUnfenced names the records that still need a fence. That includes workers that
 // have no record, since a process that read the layout in time may yet claim one.
-func (h handover) unfenced(all []stored.Record) (open []string) {
-	var workers int64
-	listed := make(map[string]bool, len(all))
-	for _, rec := range all {
-		if listed[rec.Name] = true; !h.isOwnFence(rec) {
-			open = append(open, rec.Name)
-		}
-		if rec.Name == h.metaName() {
+func (h handover) walkUnfenced(ctx context.Context, visit func(name string) error) error {
+	unused := map[string]bool{}
+	err := h.from.Walk(ctx, store.Query{Prefix: names.All(h.namespace)}, func(rec stored.Record) error {
+		if delete(unused, rec.Name); rec.Name == h.metaName() { // which sorts before the workers
 			if layout, err := snowflake.ParseLayout(rec.Unfenced().Attrs[stored.Layout]); err == nil && layout.Workers() <= stored.MaxUnusedFences {
-				workers = layout.Workers()
+				for worker := range layout.Workers() {
+					unused[names.Workers(h.namespace)+strconv.FormatInt(worker, 10)] = true
+				}
 			}
 		}
-	}
-	for worker := range workers {
-		if name := names.Workers(h.namespace) + strconv.FormatInt(worker, 10); !listed[name] {
-			open = append(open, name)
+		if h.isOwnFence(rec) {
+			return nil
+		}
+		return visit(rec.Name)
+	})
+	for _, name := range slices.Sorted(maps.Keys(unused)) {
+		if err == nil {
+			err = visit(name)
 		}
 	}
-	return open
+	return err
 }
 
 func (h handover) isOwnFence(rec stored.Record) bool {
@@ -101,31 +98,49 @@ func (h handover) fence(ctx context.Context, name string) error {
 	})
 }
 
+// transfer fences the old store and then raises the new one. It returns how many records that
+// covers, and the space's last record in the old store.
+func (h handover) transfer(ctx context.Context, inUse bool) (count int, last stored.Record, err error) {
+	if err = h.fenceAll(ctx); err == nil {
+		count, err = h.carryAll(ctx, inUse)
+	}
+	if err == nil {
+		last, err = h.finish(ctx)
+	}
+	return count, last, err
+}
+
 // carryAll raises the new store to the fenced values, and returns how many records that covers.
 // Families follow their keys, which they would otherwise start afresh. The layout comes
 // last, since older releases wait for nothing else. The space's record is left out.
-func (h handover) carryAll(ctx context.Context, fences []stored.Record, inUse bool) (int, error) {
-	var last, families, meta []stored.Record
-	for _, fence := range fences {
-		rec := fence.Unfenced()
-		switch _, kind := names.Split(rec.Name); {
-		case !rec.Exists() || kind == names.SpaceKind:
-		case kind == names.MetaKind:
-			meta = append(meta, rec)
-		case kind == names.FamilyKind || kind == names.FamilyIndexKind:
-			families = append(families, rec)
-		// Once the new store is in use, its workers may have been released below their old ceilings.
-		case !inUse || kind.Counts() || rec.Attrs[stored.Aside] != "":
-			last = append(last, rec)
-		}
+func (h handover) carryAll(ctx context.Context, inUse bool) (int, error) {
+	var families, meta []stored.Record // a namespace has few
+	others := func(visit func(stored.Record) error) error {
+		families, meta = nil, nil
+		return h.from.Walk(ctx, store.Query{Prefix: names.All(h.namespace)}, func(fence stored.Record) error {
+			rec := fence.Unfenced()
+			switch _, kind := names.Split(rec.Name); {
+			case !rec.Exists() || kind == names.SpaceKind:
+			case !h.isOwnFence(fence): // it came after the fencing, and is not final
+			case kind == names.MetaKind:
+				meta = append(meta, rec)
+			case kind == names.FamilyKind || kind == names.FamilyIndexKind:
+				families = append(families, rec)
+			// Once the new store is in use, its workers may have been released below their old ceilings.
+			case !inUse || kind.Counts() || rec.Attrs[stored.Aside] != "":
+				return visit(rec)
+			}
+			return nil
+		})
 	}
-	if err := records.Each(ctx, last, "copying", h.progress, h.carry); err != nil {
-		return 0, err
+	count, err := records.Sweep(ctx, others, "copying", h.progress, h.carry)
+	if err == nil {
+		err = records.Each(ctx, families, "", nil, h.carry)
 	}
-	if err := records.Each(ctx, families, "", nil, h.carry); err != nil {
-		return 0, err
+	if err == nil {
+		err = records.Each(ctx, meta, "", nil, h.carry)
 	}
-	return len(last) + len(families) + len(meta), records.Each(ctx, meta, "", nil, h.carry)
+	return count + len(families) + len(meta), err
 }
 
 func (h handover) carry(ctx context.Context, last stored.Record) error {

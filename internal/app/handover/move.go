@@ -23,6 +23,7 @@ type Plan struct {
 	Elsewhere string // if set, the namespace left for that store long ago, and stays there
 
 	handover
+	begun bool // an earlier run has fenced the old store for this one
 	inUse bool // an earlier run has finished it
 }
 
@@ -38,7 +39,18 @@ func (m Move) Plan(ctx context.Context) ([]Plan, error) {
 			return nil, err
 		}
 	}
-	return plans, nil
+	return plans, m.checkRoom(ctx, plans)
+}
+
+// checkRoom covers only moves that have not begun. The others must be finished, whatever their size.
+func (m Move) checkRoom(ctx context.Context, plans []Plan) error {
+	var arriving []string
+	for _, p := range plans {
+		if p.Elsewhere == "" && !p.begun {
+			arriving = append(arriving, p.Namespace)
+		}
+	}
+	return m.To.CheckHolds(ctx, m.From, arriving...)
 }
 
 func (m Move) plan(ctx context.Context, namespace string) (Plan, error) {
@@ -75,6 +87,7 @@ func (m Move) plan(ctx context.Context, namespace string) (Plan, error) {
 		return p, fmt.Errorf("%w: store %s already has records of namespace %q, so it is the same store, a copy of it or another ID space; move into an empty one",
 			firn.ErrMismatch, m.To.Name, namespace)
 	}
+	p.begun = p.id == fencedBy
 	return p, nil
 }
 
@@ -85,15 +98,7 @@ func (p Plan) Run(ctx context.Context) (int, error) {
 			return 0, err
 		}
 	}
-	fences, err := p.fenceAll(ctx)
-	if err != nil {
-		return 0, err
-	}
-	count, err := p.carryAll(ctx, fences, p.inUse)
-	if err != nil {
-		return 0, err
-	}
-	last, err := p.finish(ctx)
+	count, last, err := p.transfer(ctx, p.inUse)
 	if err != nil {
 		return 0, err
 	}

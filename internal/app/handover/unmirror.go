@@ -73,14 +73,7 @@ func (u Unmirroring) Run(ctx context.Context, namespace string) (Outcome, error)
 	var last stored.Record
 	if u.Dropped != nil {
 		h.from = *u.Dropped
-		fences, err := h.fenceAll(ctx)
-		if err == nil {
-			_, err = h.carryAll(ctx, fences, inUse)
-		}
-		if err == nil {
-			last, err = h.finish(ctx)
-		}
-		if err != nil {
+		if _, last, err = h.transfer(ctx, inUse); err != nil {
 			return outcome, err
 		}
 	}

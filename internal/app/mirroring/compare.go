@@ -1,90 +1,63 @@
 package mirroring
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"hash/maphash"
+	"sync"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/names"
+	"github.com/firn/firn/internal/app/records"
 	"github.com/firn/firn/internal/stored"
+	"github.com/firn/firn/store"
 )
 
-// batchSize is how many names of differing records are held at a time.
-const batchSize = 20_000
-
-// compare gives repair the names of the records that differ between the stores, in
-// batches, and returns how many records the namespace has. It keeps two hashes for
-// each record. They have a new seed each time, so no collision hides a record twice.
-func (p Pair) compare(ctx context.Context, namespace string, repair func(batch []string) error) (int, error) {
-	const settled = 0 // in place of a digest: the record is alike in both stores, or has been put in a batch
-	var (
-		seed    = maphash.MakeSeed()
-		digests = map[uint64]uint64{} // of the first store's copies, by the hash of the name
-		unmet   int                   // digests that are not settled
-		batch   []string
-	)
-	settle := func(name string, differs bool) error {
-		key := maphash.String(seed, name)
-		if digests[key] != settled {
-			unmet--
+// compare visits both copies of the records that q wants, a page at a time.
+// It stops once it has met most records, and returns the cursor for the rest.
+func (p Pair) compare(ctx context.Context, q store.Query, most int, visit func(name string, both copies) error) (next string, _ error) {
+	for q.Limit = records.PageSize; ; {
+		page, next, err := p.pageOfCopies(ctx, q)
+		if err != nil {
+			return "", err
 		}
-		if digests[key] = settled; differs {
-			batch = append(batch, name)
-		}
-		if len(batch) < batchSize {
-			return nil
-		}
-		full := batch
-		batch = nil
-		return repair(full)
-	}
-
-	err := p.walk(ctx, 0, namespace, func(rec stored.Record) error {
-		digests[maphash.String(seed, rec.Name)] = digest(seed, rec)
-		return nil
-	})
-	if unmet = len(digests); err == nil {
-		err = p.walk(ctx, 1, namespace, func(rec stored.Record) error {
-			first, known := digests[maphash.String(seed, rec.Name)]
-			return settle(rec.Name, !known || first != settled && first != digest(seed, rec))
-		})
-	}
-	if err == nil && unmet > 0 { // only the first store has these, and so their names
-		err = p.walk(ctx, 0, namespace, func(rec stored.Record) error {
-			if digests[maphash.String(seed, rec.Name)] == settled {
-				return nil
+		for name, both := range page {
+			if err := visit(name, both); err != nil {
+				return "", err
 			}
-			return settle(rec.Name, true)
-		})
-	}
-	if err == nil && len(batch) > 0 {
-		err = repair(batch)
-	}
-	return len(digests), err
-}
-
-// digest covers the name and what [stored.SameContent] compares. It is never 0.
-func digest(seed maphash.Seed, rec stored.Record) uint64 {
-	type head struct {
-		name string
-		mark int64
-	}
-	sum := maphash.Comparable(seed, head{rec.Name, rec.Mark})
-	for attr, value := range rec.Attrs {
-		// Hashed apart, or text could pass from the name to the value unnoticed.
-		sum += maphash.Comparable(seed, [2]uint64{maphash.String(seed, attr), maphash.String(seed, value)})
-	}
-	return sum | 1
-}
-
-// walk refuses fences: an unmirroring is then under way, and does its own copying.
-func (p Pair) walk(ctx context.Context, side int, namespace string, visit func(stored.Record) error) error {
-	half := p.Halves[side]
-	return half.Walk(ctx, names.All(namespace), func(rec stored.Record) error {
-		if rec.Fenced() {
-			return fmt.Errorf("%w: `firn store unmirror` is dropping store %s; let it finish, or run it again", firn.ErrMismatch, half.Name)
 		}
-		return visit(rec)
-	})
+		if most, q.Cursor = most-len(page), next; next == "" || most <= 0 {
+			return next, nil
+		}
+	}
+}
+
+// pageOfCopies goes as far as both stores' pages do. It refuses fences: an unmirroring is then under way, and does its own copying.
+func (p Pair) pageOfCopies(ctx context.Context, q store.Query) (_ map[string]copies, next string, _ error) {
+	var (
+		pages  [2][]store.Record
+		ends   [2]string
+		errs   [2]error
+		asking sync.WaitGroup
+	)
+	for side, half := range p.Halves {
+		asking.Go(func() { pages[side], ends[side], errs[side] = half.Page(ctx, q) })
+	}
+	if asking.Wait(); cmp.Or(errs[:]...) != nil {
+		return nil, "", cmp.Or(errs[:]...)
+	}
+	next = min(cmp.Or(ends[0], ends[1]), cmp.Or(ends[1], ends[0]))
+	byName := make(map[string]copies, len(pages[0]))
+	for side, page := range pages {
+		for _, rec := range page {
+			if stored.Record(rec).Fenced() {
+				return nil, "", fmt.Errorf("%w: `firn store unmirror` is dropping store %s; let it finish, or run it again", firn.ErrMismatch, p.Halves[side].Name)
+			}
+			if next == "" || rec.Name < next {
+				both := byName[rec.Name]
+				both[side] = stored.Record(rec)
+				byName[rec.Name] = both
+			}
+		}
+	}
+	return byName, next, nil
 }

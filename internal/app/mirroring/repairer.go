@@ -6,8 +6,11 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/firn/firn/internal/app/records"
 	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/store"
 )
@@ -16,6 +19,9 @@ const (
 	// With no sign of trouble the stores are compared every compareEvery, but for at most a hundredth of the time.
 	compareEvery      = time.Minute
 	compareRestFactor = 100
+
+	// sampleSize is how many records such a comparison covers. It goes on where the last one ended.
+	sampleSize = 10_000
 
 	// shortestRest comes after every comparison, however urgent the next.
 	shortestRest = 2 * time.Second
@@ -29,6 +35,10 @@ type Repairer struct {
 	Pair   // the server must use this mirror, whose calls the Repairer watches
 	logger *slog.Logger
 	doubt  chan struct{}
+
+	// Only Run uses these.
+	whole      bool   // the next comparison must cover every record
+	sampleFrom string // where the next sample begins
 
 	mu     sync.Mutex
 	stats  Stats
@@ -81,11 +91,38 @@ func (r *Repairer) noteLoss(side int) {
 	r.lostAt[side] = time.Now()
 }
 
-// Run repairs a namespace until ctx ends: at once, at any sign of loss, and now and then.
+// Glance looks for a loss from while this process was away. It must come before the process's
+// first write, which would repair the records that show it: the space's and the workers'.
+func (r *Repairer) Glance(ctx context.Context, namespace string) {
+	var looking errgroup.Group
+	for _, prefix := range []string{names.Space(namespace), names.Workers(namespace)} {
+		looking.Go(func() error {
+			_, err := r.compare(ctx, store.Query{Prefix: prefix}, sampleSize, func(_ string, both copies) error {
+				if both.differ() {
+					r.hurry()
+				}
+				return nil
+			})
+			return err
+		})
+	}
+	if looking.Wait() != nil {
+		r.hurry()
+	}
+}
+
+// Run repairs a namespace until ctx ends. It compares a sample of the records at once
+// and now and then, and all of them if the pair is not synced, or at any sign of loss.
 func (r *Repairer) Run(ctx context.Context, namespace string, member *space.Member) {
 	for {
 		rest := time.Duration(0)
-		if member.Status().Space.ViaMirror() {
+		if s := member.Status().Space; s.ViaMirror() {
+			select {
+			case <-r.doubt:
+				r.whole = true
+			default:
+				r.whole = r.whole || !s.Synced()
+			}
 			rest = r.repair(ctx, namespace)
 		}
 		if wait.For(ctx, shortestRest) != nil {
@@ -94,6 +131,7 @@ func (r *Repairer) Run(ctx context.Context, namespace string, member *space.Memb
 		select {
 		case <-time.After(rest):
 		case <-r.doubt:
+			r.whole = true
 		case <-ctx.Done():
 			return
 		}
@@ -103,7 +141,7 @@ func (r *Repairer) Run(ctx context.Context, namespace string, member *space.Memb
 // repair returns how long the next comparison can wait.
 func (r *Repairer) repair(ctx context.Context, namespace string) (rest time.Duration) {
 	began := time.Now()
-	result, err := r.Sync(ctx, namespace, nil)
+	result, err := r.syncOrSample(ctx, namespace)
 	if ctx.Err() != nil {
 		return 0
 	}
@@ -127,4 +165,27 @@ func (r *Repairer) repair(ctx context.Context, namespace string) (rest time.Dura
 		return 0
 	}
 	return max(compareEvery, compareRestFactor*(time.Since(began)-writeTime))
+}
+
+// syncOrSample compares every record only if there is cause to, such as a difference in the sample.
+func (r *Repairer) syncOrSample(ctx context.Context, namespace string) (Result, error) {
+	var sample Result
+	if !r.whole {
+		var err error
+		if sample, err = r.repairAll(ctx, nil, store.Query{Prefix: names.All(namespace), Cursor: r.sampleFrom}, sampleSize); err == nil {
+			r.sampleFrom = sample.next
+		}
+		if r.whole = sample.Repaired() > 0; err != nil || !r.whole {
+			return sample, err
+		}
+	}
+	if err := r.CheckFits(ctx, namespace); err != nil {
+		return sample, err
+	}
+	result, err := r.Sync(ctx, namespace, nil)
+	r.whole = err != nil || result.Repaired() > 0
+	for side, count := range sample.Behind {
+		result.Behind[side] += count
+	}
+	return result, err
 }

@@ -5,14 +5,14 @@ package mirroring
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
+	"math"
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/records"
+	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/space"
@@ -43,6 +43,8 @@ type Result struct {
 	Records int    // in the namespace
 	Behind  [2]int // records that were brought up to date, by the store that was behind
 	First   bool   // the pair had never been synced, so differences were to be expected
+
+	next string // the first name that was not compared, or ""
 }
 
 // Repaired returns how many records were written.
@@ -58,6 +60,11 @@ func (c copies) behind() int {
 	case !c[1].Exists() || c.released(0):
 		return 1
 	case !c[0].Exists() || c.released(1) || c[0].Mark < c[1].Mark:
+		return 0
+	case c[0].Mark == c[1].Mark && c[0].Number(stored.Revision) < c[1].Number(stored.Revision):
+		return 0
+	}
+	if _, kind := names.Split(c[0].Name); kind == names.FamilyIndexKind && len(c[0].Attrs) < len(c[1].Attrs) {
 		return 0
 	}
 	return 1
@@ -77,46 +84,69 @@ func (p Pair) Sync(ctx context.Context, namespace string, progress records.Progr
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{First: s.Attrs[stored.Synced] == ""}
-	var behind [2]atomic.Int64
-	result.Records, err = p.compare(ctx, namespace, func(batch []string) error { return p.repairBatch(ctx, batch, progress, &behind) })
-	result.Behind = [2]int{int(behind[0].Load()), int(behind[1].Load())}
-	if err != nil {
+	result, err := p.repairAll(ctx, progress, store.Query{Prefix: names.All(namespace)}, math.MaxInt)
+	if result.First = s.Attrs[stored.Synced] == ""; err != nil {
 		return result, err
 	}
 	return result, p.endSync(ctx, namespace, s)
 }
 
-// repairBatch rewrites those of the named records whose difference lasts, and counts them by the store that was behind.
-func (p Pair) repairBatch(ctx context.Context, batch []string, progress records.Progress, behind *[2]atomic.Int64) error {
-	var mu sync.Mutex
-	versions := map[string][2]int64{}
-	err := records.Each(ctx, batch, "", nil, func(ctx context.Context, name string) error {
-		both, err := p.read(ctx, name)
-		if err == nil && both.differ() {
-			mu.Lock()
-			defer mu.Unlock()
-			versions[name] = [2]int64{both[0].Version, both[1].Version}
+// CheckFits refuses to begin a mirror whose new store would get more records than it holds.
+func (p Pair) CheckFits(ctx context.Context, namespace string) error {
+	for side, half := range p.Halves {
+		if capacity.MaxRecords(half.Store) == 0 {
+			continue
 		}
-		return err
-	})
-	if err != nil || len(versions) == 0 {
+		// A store that is full already is the old one, and a mirror is the way out of it.
+		s, err := space.Read(ctx, p, namespace)
+		if err == nil && s.Attrs[stored.Synced] == "" && half.CheckRoom(ctx) == nil {
+			err = half.CheckHolds(ctx, p.Halves[1-side], namespace)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A difference is a record whose copies were not alike at these versions.
+type difference struct {
+	name     string
+	versions [2]int64
+}
+
+// repairAll rewrites the records whose difference lasts, among the first most that q wants.
+func (p Pair) repairAll(ctx context.Context, progress records.Progress, q store.Query, most int) (result Result, _ error) {
+	differences := func(visit func(difference) error) (err error) {
+		result.Records = 0
+		result.next, err = p.compare(ctx, q, most, func(name string, both copies) error {
+			if result.Records++; !both.differ() {
+				return nil
+			}
+			return visit(difference{name, [2]int64{both[0].Version, both[1].Version}})
+		})
 		return err
 	}
-	if err := wait.For(ctx, writeTime); err != nil {
-		return err
-	}
-	// In the map's random order, so that servers who repair together share the work.
-	return records.Each(ctx, slices.Collect(maps.Keys(versions)), "copying", progress, func(ctx context.Context, name string) error {
-		now, err := p.read(ctx, name)
-		if was := versions[name]; err != nil || !now.differ() || now[0].Version > was[0] && now[1].Version > was[1] {
-			return err // a write through the mirror has come by since
+	var behind [2]atomic.Int64
+	_, err := records.InBatches(differences, progress, func(batch []difference, progress records.Progress) error {
+		if err := wait.For(ctx, writeTime); err != nil {
+			return err
 		}
-		if err = p.Change(ctx, name, func(rec *stored.Record) (bool, error) { return rec.Exists(), nil }); err == nil {
-			behind[now.behind()].Add(1)
-		}
-		return err
+		// In a random order, so that servers who repair together share the work.
+		rand.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
+		return records.Each(ctx, batch, "copying", progress, func(ctx context.Context, was difference) error {
+			now, err := p.read(ctx, was.name)
+			if err != nil || !now.differ() || now[0].Version > was.versions[0] && now[1].Version > was.versions[1] {
+				return err // a write through the mirror has come by since
+			}
+			if err = p.Change(ctx, was.name, func(rec *stored.Record) (bool, error) { return rec.Exists(), nil }); err == nil {
+				behind[now.behind()].Add(1)
+			}
+			return err
+		})
 	})
+	result.Behind = [2]int{int(behind[0].Load()), int(behind[1].Load())}
+	return result, err
 }
 
 // beginSync leaves a name in the space's record, or shares that of another sync.

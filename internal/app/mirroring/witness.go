@@ -7,10 +7,11 @@ import (
 
 	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/internal/clock"
+	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/store"
 )
 
-// maxWitnessed is how many records' versions a witness remembers before it starts afresh.
+// maxWitnessed is how many versions of keys, and of other records, a witness remembers before it starts afresh.
 const maxWitnessed = 10_000
 
 // A witness notices that one store of a mirror has gone back. Comparing the two
@@ -20,8 +21,8 @@ type witness struct {
 	onDoubt func() // a read has gone back, which a stale replica can explain too
 	onLoss  func() // the store has acknowledged a write over such a read
 
-	mu   sync.Mutex
-	seen map[string]sighting
+	mu           sync.Mutex
+	keys, others map[string]sighting // apart, so that a flood of keys pushes out no worker
 }
 
 type sighting struct {
@@ -30,7 +31,7 @@ type sighting struct {
 }
 
 func witnessed(st store.Store, onDoubt, onLoss func()) store.Store {
-	w := &witness{Store: st, onDoubt: onDoubt, onLoss: onLoss, seen: map[string]sighting{}}
+	w := &witness{Store: st, onDoubt: onDoubt, onLoss: onLoss, keys: map[string]sighting{}, others: map[string]sighting{}}
 	if shared, ok := clock.Shared(st); ok {
 		return struct {
 			*witness
@@ -77,17 +78,25 @@ func (w *witness) Put(ctx context.Context, rec store.Record) (int64, error) {
 func (w *witness) last(name string) sighting {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.seen[name]
+	return w.tableOf(name)[name]
+}
+
+func (w *witness) tableOf(name string) map[string]sighting {
+	if _, kind := names.Split(name); kind.Counts() {
+		return w.keys
+	}
+	return w.others
 }
 
 // note replaces the sighting from before a call, unless another call has seen a later version meanwhile.
 func (w *witness) note(name string, before, now sighting) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.seen) >= maxWitnessed {
-		clear(w.seen)
+	seen := w.tableOf(name)
+	if len(seen) >= maxWitnessed {
+		clear(seen)
 	}
-	if last := w.seen[name]; last == before || last.version < now.version {
-		w.seen[name] = now
+	if last := seen[name]; last == before || last.version < now.version {
+		seen[name] = now
 	}
 }

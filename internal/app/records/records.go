@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/firn/firn/internal/capacity"
+	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/store"
@@ -47,11 +48,21 @@ func (s Store) Read(ctx context.Context, name string) (stored.Record, error) {
 
 // Page is the store's own, which embedding would hide.
 func (s Store) Page(ctx context.Context, q store.Query) ([]store.Record, string, error) {
-	return store.Page(ctx, s.Store, q)
+	page, next, err := store.Page(ctx, s.Store, q)
+	return page, next, s.blame(err)
 }
 
 // CheckRoom is the store's own, which embedding would hide.
 func (s Store) CheckRoom(ctx context.Context) error { return capacity.Check(ctx, s.Store) }
+
+// Now is the store's own time, or else this host's.
+func (s Store) Now(ctx context.Context) (time.Time, error) {
+	now, err := clock.Read(ctx, s.Store)
+	return now, s.blame(err)
+}
+
+// UsesHostClock reports whether the store has no clock of its own.
+func (s Store) UsesHostClock() bool { return clock.IsHosts(s.Store) }
 
 // Change reads a record, which may be absent, and writes what edit makes of its
 // own copy, until a write is acknowledged. It writes nothing if edit says so.

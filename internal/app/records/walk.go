@@ -1,26 +1,26 @@
 package records
 
 import (
-	"cmp"
 	"context"
-	"maps"
+	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/store"
 )
 
-const pageSize = 5000
+// PageSize is how many records a walk reads in one call.
+const PageSize = 2500
 
-// Walk calls visit for each record under a prefix, in any order and perhaps
-// twice, and stops at the first error. It holds one page at a time.
-func (s Store) Walk(ctx context.Context, prefix string, visit func(stored.Record) error) error {
-	for q := (store.Query{Prefix: prefix, Limit: pageSize}); ; {
+// Walk calls visit for each record that q wants, in order, and stops at the first error. It holds one page at a time.
+func (s Store) Walk(ctx context.Context, q store.Query, visit func(stored.Record) error) error {
+	for q.Limit = PageSize; ; {
 		page, next, err := s.Page(ctx, q)
 		if err != nil {
-			return s.blame(err)
+			return err
 		}
 		for _, rec := range page {
 			if err := visit(stored.Record(rec)); err != nil {
@@ -33,50 +33,63 @@ func (s Store) Walk(ctx context.Context, prefix string, visit func(stored.Record
 	}
 }
 
-// All returns the records under a prefix, once each and in order.
+// All returns the records under a prefix that has few, in order.
 func (s Store) All(ctx context.Context, prefix string) (all []stored.Record, _ error) {
-	err := s.Walk(ctx, prefix, func(rec stored.Record) error {
+	err := s.Walk(ctx, store.Query{Prefix: prefix}, func(rec stored.Record) error {
 		all = append(all, rec)
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(all, func(a, b stored.Record) int {
-		return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(b.Version, a.Version)) // the later copy is the one kept
-	})
-	return slices.CompactFunc(all, func(a, b stored.Record) bool { return a.Name == b.Name }), nil
+	return all, err
 }
 
 // Any reports whether there is a record under a prefix.
 func (s Store) Any(ctx context.Context, prefix string) (bool, error) {
-	for q := (store.Query{Prefix: prefix, Limit: 1}); ; {
+	name, err := s.first(ctx, store.Query{Prefix: prefix})
+	return name != "", err
+}
+
+// first returns the lowest name that q wants, or "".
+func (s Store) first(ctx context.Context, q store.Query) (string, error) {
+	for q.Limit = 1; ; {
 		page, next, err := s.Page(ctx, q)
-		if err != nil || len(page) > 0 || next == "" {
-			return len(page) > 0, s.blame(err)
+		if len(page) > 0 {
+			return page[0].Name, err
 		}
-		q.Cursor = next
+		if q.Cursor = next; err != nil || next == "" {
+			return "", err
+		}
 	}
 }
 
-// Namespaces returns those that have any record, in order.
-func (s Store) Namespaces(ctx context.Context) ([]string, error) {
-	counts := map[string]int{}
-	for q := (store.Query{Limit: pageSize}); ; {
-		page, next, err := s.Page(ctx, q)
-		if err != nil {
-			return nil, s.blame(err)
+// Namespaces returns those that have any record, in order. It reads one record of each.
+func (s Store) Namespaces(ctx context.Context) (found []string, _ error) {
+	for q := (store.Query{}); ; {
+		name, err := s.first(ctx, q)
+		if err != nil || name == "" {
+			slices.Sort(found)
+			return found, err
 		}
-		q.Cursor = next
-		for _, rec := range page {
-			namespace, _ := names.Split(rec.Name)
-			if counts[namespace]++; counts[namespace] == pageSize && namespace != "" {
-				// The rest of a large namespace is skipped. A cursor holds for one query only, so the walk starts again.
-				q.Skip, q.Cursor = append(q.Skip, names.All(namespace)), ""
-			}
-		}
-		if next == "" {
-			return slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(namespace string) bool { return names.CheckNamespace(namespace) != nil }), nil
+		q.Cursor = name + "\x00"
+		if namespace, _ := names.Split(name); names.CheckNamespace(namespace) == nil {
+			found, q.Cursor = append(found, namespace), names.All(namespace)+"\xff"
 		}
 	}
+}
+
+// CheckHolds fails if the store has a limit, and those namespaces of another store have more records than that.
+func (s Store) CheckHolds(ctx context.Context, other Store, namespaces ...string) (err error) {
+	limit, count := capacity.MaxRecords(s.Store), 0
+	for i := 0; limit > 0 && i < len(namespaces) && err == nil; i++ {
+		err = other.Walk(ctx, store.Query{Prefix: names.All(namespaces[i])}, func(rec stored.Record) error {
+			if rec.Unfenced().Exists() {
+				count++
+			}
+			if count <= limit {
+				return nil
+			}
+			return fmt.Errorf("%w: store %s holds at most %d records, and store %s has more; choose another kind of store",
+				firn.ErrExhausted, s.Name, limit, other.Name)
+		})
+	}
+	return err
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/firn/firn"
@@ -19,7 +18,6 @@ import (
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/internal/stored"
-	"github.com/firn/firn/store"
 )
 
 // answerTime lets running servers hear of the recovery, check their keys, and note how far each had got.
@@ -45,16 +43,10 @@ type Recovery struct {
 // A Report says what a recovery did to one namespace, or would do.
 type Report struct {
 	Namespace string
-	Keys      []KeyChange
-	Workers   int       // whose records were raised
-	Floor     time.Time // no new snowflake ID has an earlier time; zero if workers were left alone
-	NoLayout  bool      // the store does not know the namespace's layout
-}
-
-// A KeyChange is the move of one key's mark.
-type KeyChange struct {
-	ledger.Entry // before
-	To           int64
+	KeyReport
+	Workers  int       // whose records were raised
+	Floor    time.Time // no new snowflake ID has an earlier time; zero if workers were left alone
+	NoLayout bool      // the store does not know the namespace's layout
 }
 
 // Run recovers the namespaces, whether or not their servers are running.
@@ -66,6 +58,9 @@ func (r Recovery) Run(ctx context.Context, namespaces []Namespace) ([]Report, er
 		if floors[i], err = r.begin(ctx, n); err != nil {
 			return nil, err
 		}
+		if err = r.raiseFamilies(ctx, n, &reports[i].KeyReport); err != nil {
+			return nil, err
+		}
 	}
 	if !r.DryRun {
 		if err := wait.For(ctx, answerTime); err != nil {
@@ -75,7 +70,7 @@ func (r Recovery) Run(ctx context.Context, namespaces []Namespace) ([]Report, er
 	for i, n := range namespaces {
 		report := &reports[i]
 		report.Namespace = n.Name
-		if err := cmp.Or(r.raiseKeys(ctx, n, report), r.raiseWorkers(ctx, n, floors[i], report)); err != nil {
+		if err := cmp.Or(r.raiseKeys(ctx, n, &report.KeyReport), r.raiseWorkers(ctx, n, floors[i], report)); err != nil {
 			return nil, err
 		}
 		if err := r.end(ctx, n, floors[i]); err != nil {
@@ -92,11 +87,9 @@ func (r Recovery) floor(ctx context.Context, n Namespace) (floorMs int64, _ erro
 		if err := cmp.Or(err, s.Usable()); err != nil {
 			return 0, err
 		}
-		now := time.Now()
-		if clock, ok := st.Store.(store.Clock); ok {
-			if now, err = clock.Now(ctx); err != nil {
-				return 0, fmt.Errorf("store %s: %w", st.Name, err)
-			}
+		now, err := st.Now(ctx)
+		if err != nil {
+			return 0, err
 		}
 		floorMs = max(floorMs, max(now.UnixMilli(), s.RecoveredMs())+(r.MaxWindow+engine.MaxSkew).Milliseconds())
 	}
@@ -123,36 +116,6 @@ func (r Recovery) begin(ctx context.Context, n Namespace) (floorMs int64, err er
 		}
 	}
 	return floorMs, nil
-}
-
-// raiseKeys lists again until nothing is new, since a slow holder may still be bringing back a key that was lost whole.
-func (r Recovery) raiseKeys(ctx context.Context, n Namespace, report *Report) error {
-	if n.Keys == nil {
-		return nil
-	}
-	var mu sync.Mutex
-	seen := map[string]bool{}
-	for first := true; ; first = false {
-		entries, err := n.Keys.List(ctx)
-		entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool { return seen[e.Name] || !first && !e.Halted })
-		if err != nil || len(entries) == 0 {
-			slices.SortFunc(report.Keys, func(a, b KeyChange) int { return cmp.Compare(a.Name, b.Name) })
-			return err
-		}
-		err = records.Each(ctx, entries, "raising keys", r.Progress, func(ctx context.Context, entry ledger.Entry) (err error) {
-			change := KeyChange{entry, entry.Recovered(r.By)}
-			if !r.DryRun {
-				change.To, err = n.Keys.Recover(ctx, entry.Name, r.By)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			seen[entry.Name], report.Keys = true, append(report.Keys, change)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
 }
 
 // raiseWorkers takes every worker from its holder, who may share it with another, and who then claims afresh above the floor.

@@ -15,6 +15,7 @@ import (
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/storeurl"
 	"github.com/firn/firn/internal/capacity"
+	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/store"
@@ -103,6 +104,11 @@ func (l lateStore) Page(ctx context.Context, q store.Query) (page []store.Record
 func (l lateStore) CheckRoom(ctx context.Context) error {
 	_, err := ifOpen(l.lateKeys, func(s *Set) (any, error) { return nil, capacity.Check(ctx, s.KeyStore.Store) })
 	return err
+}
+
+// Now is there in any case: whether the store has a clock shows only once it is open.
+func (l lateStore) Now(ctx context.Context) (time.Time, error) {
+	return ifOpen(l.lateKeys, func(s *Set) (time.Time, error) { return clock.Read(ctx, s.KeyStore.Store) })
 }
 
 func (l lateStore) Put(ctx context.Context, rec store.Record) (int64, error) {

@@ -67,6 +67,9 @@ func (s *Set) Sync(ctx context.Context, progress records.Progress, done func(Syn
 }
 
 func (s *Set) startMirroring(ctx context.Context, pair mirroring.Pair) error {
+	if err := pair.CheckFits(ctx, s.Config.Namespace); err != nil {
+		return err
+	}
 	if err := pair.Rejoin(ctx, s.Config.Namespace); err != nil {
 		return err
 	}

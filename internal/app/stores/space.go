@@ -106,6 +106,9 @@ func (s *Set) Join(ctx context.Context) error {
 // Watch joins the space. Until stop is called, it then listens for what other
 // processes find, and repairs the mirror. It fails only if a store is refused.
 func (s *Set) Watch(ctx context.Context) (stop func(), _ error) {
+	if s.Main.mirror != nil {
+		s.Main.mirror.Glance(ctx, s.Config.Namespace)
+	}
 	err := s.Join(ctx)
 	if isRefusal(err) {
 		return nil, err

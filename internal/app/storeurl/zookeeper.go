@@ -12,7 +12,6 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/store"
 	"github.com/firn/firn/store/zkstore"
 )
@@ -83,12 +82,14 @@ func withoutNewClock(ctx context.Context, client *zk.Conn, loc *location, st *zk
 	if exists {
 		return st, err
 	}
-	return struct {
-		store.Store
-		store.Pager
-		capacity.Limited
-	}{st, st, st}, err
+	return clockless{st}, err
 }
+
+type clockless struct{ *zkstore.Store }
+
+func (clockless) UsesHostClock() bool { return true }
+
+func (clockless) Now(context.Context) (time.Time, error) { return time.Now(), nil }
 
 // zkLogIn waits for a session. The driver logs in again by itself on each later one.
 func zkLogIn(ctx context.Context, client *zk.Conn, events <-chan zk.Event, loc *location) error {

@@ -18,23 +18,19 @@ func PageInOrder(ctx context.Context, q store.Query, read func(ctx context.Conte
 	if err != nil {
 		return nil, "", err
 	}
-	from, err := paging.Position(q.Cursor)
-	if err != nil {
-		return nil, "", err
-	}
 	ctx, cancel := Deadline(ctx)
 	defer cancel()
 	began := time.Now()
-	for i, span := range spans(q, from) {
+	for i, span := range spans(q) {
 		if i > 0 && time.Since(began) > PageTime {
-			return page, paging.Cursor(span.From), nil
+			return page, span.From, nil
 		}
 		found, err := read(ctx, span, limit+1-len(page)) // the extra one starts the next page
 		if err != nil {
 			return nil, "", err
 		}
 		if page = append(page, found...); len(page) > limit {
-			return page[:limit], paging.Cursor(page[limit].Name), nil
+			return page[:limit], page[limit].Name, nil
 		}
 	}
 	return page, "", nil

@@ -16,9 +16,9 @@ type Span struct{ From, To string }
 // beyond is above every name, since UTF-8 has no such byte.
 const beyond = "\xff"
 
-// spans returns, in order, those that hold just the names that q wants from a position on.
-func spans(q store.Query, position string) (all []Span) {
-	from, end := textFrom(max(q.Prefix, position)), textAfter(q.Prefix)
+// spans returns, in order, those that hold just the names that q wants.
+func spans(q store.Query) (all []Span) {
+	from, end := textFrom(max(q.Prefix, q.Cursor)), textAfter(q.Prefix)
 	addUpTo := func(to string) {
 		if to = min(to, end); from < to {
 			all = append(all, Span{from, strings.TrimPrefix(to, beyond)})

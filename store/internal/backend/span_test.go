@@ -26,15 +26,15 @@ func TestSpansHoldJustWhatIsWanted(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		q := store.Query{Prefix: bound.Draw(t, "prefix"), Skip: rapid.SliceOfN(bound, 0, 4).Draw(t, "skip")}
-		position := bound.Draw(t, "position")
-		all := spans(q, position)
+		q.Cursor = bound.Draw(t, "cursor")
+		all := spans(q)
 		for i, span := range all {
 			if both := span.From + " " + span.To; !utf8.ValidString(both) || strings.Contains(both, "\x00") || i > 0 && all[i-1].To > span.From {
 				t.Fatalf("the spans are %q", all)
 			}
 		}
 		for _, name := range rapid.SliceOfN(name, 200, 200).Draw(t, "names") {
-			if held := slices.ContainsFunc(all, func(s Span) bool { return s.holds(name) }); held != (name >= position && q.Wants(name)) {
+			if held := slices.ContainsFunc(all, func(s Span) bool { return s.holds(name) }); held != q.Wants(name) {
 				t.Fatalf("the spans %q hold %q: %t", all, name, held)
 			}
 		}

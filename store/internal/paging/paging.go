@@ -1,33 +1,17 @@
-// Package paging holds the cursor of the stores that page in byte order of names.
-//
-// Such a cursor stands for a position. A page holds every wanted record from its
-// own cursor's position up to, but not including, that of the next. The cursor's
-// form tells a mirror that a store is of this kind, whatever it is wrapped in.
+// Package paging cuts pages for the stores that cannot read their records in order.
 package paging
 
 import (
-	"encoding/base64"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/names"
 )
 
-const (
-	// maxLimit keeps a page within one call's time, whatever the caller asks for.
-	maxLimit = 10_000
-
-	// maxPositionBytes leaves room for a bound that lies just beyond the longest name.
-	maxPositionBytes = 2 * names.MaxRecordBytes
-
-	tag = "from."
-)
-
-// ErrCursor reports a cursor that no page of the store has returned.
-var ErrCursor = fmt.Errorf("%w: the cursor is not one of this store's; start again without it", firn.ErrInvalid)
+// maxLimit is more than any store returns in one call, and small enough to count with.
+const maxLimit = 1 << 29
 
 // Limit returns how many records a page may have, if the caller asks for so many.
 func Limit(asked int) (int, error) {
@@ -37,46 +21,30 @@ func Limit(asked int) (int, error) {
 	return min(asked, maxLimit), nil
 }
 
-// Cursor returns the cursor of the page that starts at a position.
-func Cursor(position string) string {
-	return tag + base64.RawURLEncoding.EncodeToString([]byte(position))
-}
-
-// Position undoes [Cursor]. The empty cursor is at the start.
-func Position(cursor string) (string, error) {
-	if cursor == "" {
-		return "", nil
-	}
-	encoded, tagged := strings.CutPrefix(cursor, tag)
-	position, err := base64.RawURLEncoding.DecodeString(encoded)
-	if !tagged || err != nil || len(position) > maxPositionBytes {
-		return "", ErrCursor
-	}
-	return string(position), nil
-}
-
-// Cut picks one page from names that come in any order, and returns it sorted.
-func Cut(all iter.Seq[string], wants func(string) bool, cursor string, limit int) (page []string, next string, err error) {
+// Cut returns the values of the lowest names that are wanted, in order, and the name that
+// follows them. Names may come in any order, and twice. It holds at most two pages of them.
+func Cut[T any](all iter.Seq2[string, T], wants func(name string) bool, limit int) (page []T, next string, err error) {
 	if limit, err = Limit(limit); err != nil {
 		return nil, "", err
 	}
-	from, err := Position(cursor)
-	if err != nil {
-		return nil, "", err
-	}
-	var end string // the lowest name known to be beyond the page
-	trim := func() {
-		if slices.Sort(page); len(page) > limit {
-			page, end, next = page[:limit], page[limit], Cursor(page[limit])
+	lowest := map[string]T{}
+	trim := func() []string {
+		sorted := slices.Sorted(maps.Keys(lowest))
+		for len(sorted) > limit {
+			next, sorted = sorted[len(sorted)-1], sorted[:len(sorted)-1]
+			delete(lowest, next)
 		}
+		return sorted
 	}
-	for name := range all {
-		if name >= from && (end == "" || name < end) && wants(name) {
-			if page = append(page, name); len(page) > 2*limit {
+	for name, value := range all {
+		if (next == "" || name < next) && wants(name) {
+			if lowest[name] = value; len(lowest) > 2*limit {
 				trim()
 			}
 		}
 	}
-	trim()
+	for _, name := range trim() {
+		page = append(page, lowest[name])
+	}
 	return page, next, nil
 }

@@ -113,6 +113,9 @@ func (s timedClockStore) Now(ctx context.Context) (_ time.Time, err error) {
 	return s.clock.Now(ctx)
 }
 
+// UsesHostClock can turn true, when a mirror drops the store that has the clock.
+func (s timedClockStore) UsesHostClock() bool { return clock.IsHosts(s.store) }
+
 // A timedTable times the calls that a server makes by itself to another system's table.
 type timedTable struct {
 	ledger.Ledger

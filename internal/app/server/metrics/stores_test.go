@@ -14,6 +14,7 @@ import (
 	"github.com/firn/firn/internal/app/stores"
 	"github.com/firn/firn/internal/app/storeurl"
 	"github.com/firn/firn/internal/capacity"
+	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/store"
 )
 
@@ -68,5 +69,22 @@ func TestWatchedMirrorKeepsItsStoresLimit(t *testing.T) {
 	mirror := mirroring.NewRepairer(records.Store{Store: new(store.Memory)}, records.Store{Store: fullStore{}}, slog.New(slog.DiscardHandler))
 	if err := capacity.Check(t.Context(), New().watchStore(mirror.Pair)); !errors.Is(err, firn.ErrExhausted) {
 		t.Errorf("got %v", err)
+	}
+}
+
+type fickleClock struct {
+	brokenClock
+	gone bool
+}
+
+func (c *fickleClock) UsesHostClock() bool { return c.gone }
+
+func TestWatchedStoreLosesItsClockWithTheStore(t *testing.T) {
+	st := new(fickleClock)
+	watched := New().watchStore(st)
+	for _, st.gone = range []bool{false, true} {
+		if clock.IsHosts(watched) != st.gone {
+			t.Errorf("the clock is gone: %t, and the watched store says otherwise", st.gone)
+		}
 	}
 }
