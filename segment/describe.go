@@ -116,8 +116,8 @@ type Query struct {
 }
 
 // Browse describes one page of keys, retired ones too, and returns the cursor of the
-// next page, or "". A page is in byte order, and may be empty though more follow. On
-// Redis and through a mirror the pages come in no order, and a key may be on two of them.
+// next page, or "". The first page has every family, and the other keys
+// come in byte order. A page may be empty though more follow.
 func (a *Allocator) Browse(ctx context.Context, q Query) (page []Description, next string, err error) {
 	limit := cmp.Or(q.Limit, ledger.PageSize)
 	if err := cmp.Or(checkNumber("limit", int64(limit), 1, ledger.PageSize), checkKey(cmp.Or(q.Prefix, "any"))); err != nil {

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"math"
@@ -194,7 +195,10 @@ func (l *storeLedger) Page(ctx context.Context, q Query) (entries []Entry, next 
 			return nil, "", err
 		}
 	}
-	query := store.Query{Prefix: l.keys + q.Prefix, Cursor: q.Cursor, Limit: q.Limit}
+	query := store.Query{Prefix: l.keys + q.Prefix, Limit: q.Limit}
+	if query.Cursor, err = l.nameAt(q.Cursor); err != nil {
+		return nil, "", err
+	}
 	if _, pages := l.store.(store.Pager); !pages && q.walking {
 		query.Limit = math.MaxInt // each page would list everything
 	}
@@ -222,7 +226,20 @@ func (l *storeLedger) Page(ctx context.Context, q Query) (entries []Entry, next 
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return entries, next, err
+	return entries, cursorAt(next), err
+}
+
+// cursorAt makes a store's cursor, which is a name, safe in a URL or a shell.
+func cursorAt(name string) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(name))
+}
+
+func (l *storeLedger) nameAt(cursor string) (string, error) {
+	name, err := base64.RawURLEncoding.DecodeString(cursor)
+	if cursor != "" && (err != nil || !strings.HasPrefix(string(name), l.keys) || len(name) > 2*store.MaxNameBytes) {
+		return "", fmt.Errorf("%w: no page of these keys has given that cursor; start again without it", firn.ErrInvalid)
+	}
+	return string(name), nil
 }
 
 func recordsOf(listed []store.Record, prefix string) ([]record, error) {
