@@ -39,6 +39,9 @@ type record struct {
 	// A record that is not stored can be implied: by its family, or by the signpost of a plain key that was retired.
 	unborn bool
 	last   int64
+
+	// unproven is set for a family's key that this process has had no range of. It may have been created after a move.
+	unproven bool
 }
 
 func (r record) exists() bool  { return r.Exists() || r.unborn || r.last > 0 }
@@ -170,7 +173,7 @@ func (l *storeLedger) write(ctx context.Context, rec record) (version int64, err
 		return 0, err
 	}
 	version, err = l.store.Put(ctx, store.Record(rec.Record))
-	if err == nil && rec.unborn {
+	if err == nil && (rec.unborn || rec.unproven) {
 		err = l.checkNotMoved(ctx)
 	}
 	return version, err
@@ -193,6 +196,9 @@ func (l *storeLedger) writeSignpost(ctx context.Context, to record) error {
 // checkNotMoved follows the creation of a record. A move fences the space first, and may have ended without seeing it.
 func (l *storeLedger) checkNotMoved(ctx context.Context) error {
 	_, err := l.read(ctx, names.Space(l.namespace), "")
+	if errors.Is(err, firn.ErrMismatch) {
+		_, _ = l.member.Enter(ctx, 0) // so that it refuses the next call too
+	}
 	return err
 }
 

@@ -171,6 +171,7 @@ func (l *storeLedger) updateUnlessLost(ctx context.Context, req Request, change 
 		if rec.unborn && req.Granted > 0 && req.Granted <= rec.Mark {
 			recall(rec.Record) // the key was lost whole, and a recovery has raised its family since
 		}
+		rec.unproven = req.Granted == 0 && rec.Attrs[stored.Family] != ""
 		entry, lost = l.entry(*rec), l.hasLost(*rec, req)
 		switch {
 		case !entry.Halted && !lost:
