@@ -36,7 +36,19 @@ func TestTokensKeepABoundedNumberOfNames(t *testing.T) {
 			t.Fatalf("a name in use got a new token after %d others", i)
 		}
 	}
-	if _, known := all.versions("idle", idle); known || len(all.recent)+len(all.older) > 2*rememberedNames {
-		t.Errorf("%d names are remembered; the idle one too: %t", len(all.recent)+len(all.older), known)
+	if _, known := all.versions("idle", idle); known || len(all.others.recent)+len(all.others.older) > 2*rememberedNames {
+		t.Errorf("%d names are remembered; the idle one too: %t", len(all.others.recent)+len(all.others.older), known)
+	}
+}
+
+func TestFloodOfKeysPushesOutNoWorkersToken(t *testing.T) {
+	var all tokens
+	held := all.issue("default/worker/1", versions{1, 2})
+	for i := range 2*rememberedNames + 1 {
+		all.issue("default/key/"+strconv.Itoa(i), versions{1, 1})
+	}
+	_, known := all.versions("default/worker/1", held)
+	if count := len(all.keys.recent) + len(all.keys.older); !known || count > 2*rememberedKeys {
+		t.Errorf("%d keys are remembered; the worker too: %t", count, known)
 	}
 }
