@@ -150,6 +150,11 @@ that they already hold. After a store has lost writes, use 'firn store recover'.
 	asJSON := addKeysFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return useKeys(cmd, stores.Change, func(keys *keyadmin.Keys) error {
+			if *asJSON { // a server that cannot show the key must refuse before it is changed
+				if _, err := keys.Describe(cmd.Context(), args[0]); err != nil {
+					return err
+				}
+			}
 			if err := keys.Advance(cmd.Context(), args[0], int64(to)); err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -95,6 +96,7 @@ func createKey(cmd *cobra.Command, def keyjson.Definition, asJSON bool) error {
 		if unmirrored {
 			warnOfNoMirror(messages)
 		}
+		warnOfFamilySettings(cmd.Context(), messages, keys, key)
 		if def.Key != strings.TrimSpace(def.Key) {
 			fmt.Fprintln(messages, "The space at its start or end is part of the key: callers must send it too.")
 		}
@@ -108,4 +110,16 @@ func createKey(cmd *cobra.Command, def keyjson.Definition, asJSON bool) error {
 func warnOfNoMirror(messages io.Writer) {
 	fmt.Fprintln(messages, "WARNING: the keys have no mirror. If the store loses a key of a family, that key starts again, "+
 		"and may repeat IDs with no alarm. To prevent that, run with --mirror.")
+}
+
+// warnOfFamilySettings names the first new key that is of another kind than the family around it.
+func warnOfFamilySettings(ctx context.Context, messages io.Writer, keys *keyadmin.Keys, created ...keyjson.Key) {
+	families, _ := keys.Families(ctx) // the keys exist by now, so a failure must not fail the command
+	for _, key := range created {
+		family, found := families.Creator(key.Key)
+		if family.Family = false; found && key.Settings != family.Settings {
+			fmt.Fprintf(messages, "WARNING: key %q starts with the prefix of family %q, but has only the settings given here, and not the family's.\n", key.Key, family.Key)
+			return
+		}
+	}
 }

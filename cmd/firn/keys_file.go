@@ -89,11 +89,13 @@ func createRows(ctx context.Context, messages io.Writer, keys *keyadmin.Keys, ro
 	var (
 		created       = map[int]bool{}
 		shown         = progress{out: messages, total: int64(len(rows))}
+		newKeys       []keyjson.Key
 		highest       keyjson.Whole
 		anyUnmirrored bool
 	)
 	err := keys.CreateAll(ctx, rows, func(row keyfile.Row, unmirrored bool) {
-		created[row.Line], highest, anyUnmirrored = true, max(highest, row.New.Next), anyUnmirrored || unmirrored
+		created[row.Line], newKeys = true, append(newKeys, row.New)
+		highest, anyUnmirrored = max(highest, row.New.Next), anyUnmirrored || unmirrored
 		if len(rows) >= fewRecords {
 			shown.add(1)
 		}
@@ -102,6 +104,9 @@ func createRows(ctx context.Context, messages io.Writer, keys *keyadmin.Keys, ro
 	warnOfLargeIDs(messages, int64(highest))
 	if anyUnmirrored {
 		warnOfNoMirror(messages)
+	}
+	if err == nil {
+		warnOfFamilySettings(ctx, messages, keys, newKeys...)
 	}
 	return created, err
 }

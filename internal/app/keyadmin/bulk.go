@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -14,8 +13,6 @@ import (
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/keyfile"
 	"github.com/firn/firn/internal/app/keyjson"
-	"github.com/firn/firn/internal/ledger"
-	"github.com/firn/firn/segment"
 )
 
 // callsAtOnce is how many keys of a file are read or created together.
@@ -36,15 +33,15 @@ func (k *Keys) Missing(ctx context.Context, rows []keyfile.Row) (missing []keyfi
 	if err != nil {
 		return nil, err
 	}
-	families, err := k.familiesIfNeeded(ctx, rows)
+	families, err := k.Families(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var faults keyfile.Faults
 	for i, row := range rows {
 		if absent[i] && row.Family {
-			if clashes[i] = checkNewFamily(row.Key, families); clashes[i] == nil {
-				families = append(families, row.Key)
+			if clashes[i] = families.checkNew(row.Key); clashes[i] == nil {
+				families = append(families, row.New)
 			}
 		}
 		if clashes[i] != nil {
@@ -88,32 +85,6 @@ func settingText(value any) string {
 		return text
 	}
 	return "none"
-}
-
-// familiesIfNeeded returns the prefixes of the families that exist, if a row is one too.
-func (k *Keys) familiesIfNeeded(ctx context.Context, rows []keyfile.Row) (prefixes []string, err error) {
-	if !slices.ContainsFunc(rows, func(row keyfile.Row) bool { return row.Family }) {
-		return nil, nil
-	}
-	first, err := k.backend.browse(ctx, segment.Query{Limit: 1})
-	for _, key := range first.Keys {
-		if key.Family {
-			prefixes = append(prefixes, key.Key)
-		}
-	}
-	return prefixes, err
-}
-
-func checkNewFamily(prefix string, others []string) error {
-	if len(others) >= ledger.MaxFamilies {
-		return fmt.Errorf("a namespace has at most %d families", ledger.MaxFamilies)
-	}
-	for _, other := range others {
-		if strings.HasPrefix(prefix, other) || strings.HasPrefix(other, prefix) {
-			return fmt.Errorf("families %q and %q would share keys; neither prefix may start the other", other, prefix)
-		}
-	}
-	return nil
 }
 
 // CreateAll creates the keys of rows, and stops at the first failure. It tells done, one call at a

@@ -62,22 +62,33 @@ func (k *Keys) Create(ctx context.Context, def keyjson.Definition) (key keyjson.
 // Describe reads a key or a family, retired or not.
 func (k *Keys) Describe(ctx context.Context, name string) (keyjson.Key, error) {
 	key, err := k.backend.describe(ctx, name)
-	return key, Locate(k.Place, err)
+	return key, k.explain(ctx, name, err)
 }
 
 // Change changes a key's step, max or format.
 func (k *Keys) Change(ctx context.Context, change keyjson.Change) error {
-	return Locate(k.Place, k.backend.change(ctx, change))
+	return k.explain(ctx, change.Key, k.backend.change(ctx, change))
 }
 
 // SetRetired retires a key, or brings it back.
 func (k *Keys) SetRetired(ctx context.Context, name string, retired bool) error {
-	return Locate(k.Place, k.backend.setRetired(ctx, name, retired))
+	return k.explain(ctx, name, k.backend.setRetired(ctx, name, retired))
 }
 
 // Advance raises a key's mark, and lifts its halt.
 func (k *Keys) Advance(ctx context.Context, name string, to int64) error {
-	return Locate(k.Place, k.backend.advance(ctx, name, to))
+	return k.explain(ctx, name, k.backend.advance(ctx, name, to))
+}
+
+// explain does not advise creating a key that its family will create.
+func (k *Keys) explain(ctx context.Context, name string, err error) error {
+	if errors.Is(err, firn.ErrUnknownKey) {
+		families, _ := k.Families(ctx) // without them the error is still true
+		if family, found := families.Creator(name); found {
+			err = fmt.Errorf("%w %q: family %q will create it at its first use", firn.ErrUnknownKey, name, family.Key)
+		}
+	}
+	return Locate(k.Place, err)
 }
 
 // Locate says where a key was sought in vain, since the store is as likely to be mistyped as the key.

@@ -1,7 +1,6 @@
 package keyfile
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,13 +15,18 @@ const (
 	headerWithin = 10
 )
 
-var keyHeadings = []string{keyColumn, "keys", "name", "names", "key name", "key_name"}
+var (
+	keyHeadings = []string{keyColumn, "keys", "name", "names", "key name", "key_name"}
+
+	// noteHeadings are those of columns that are passed over.
+	noteHeadings = []string{"note", "notes", "comment", "comments", "remark", "remarks", "description"}
+)
 
 // A header says how to read the rows. The zero value is that of a plain list of names.
 type header struct {
 	line      int
 	separator rune
-	columns   []string // keyColumn, one of the Settings, or "" for a column without a heading
+	columns   []string // keyColumn, one of the Settings or noteHeadings, or "" for a column without a heading
 }
 
 // findHeader returns the first line near the top that has a heading for the keys.
@@ -60,14 +64,14 @@ func columnsOf(cells []string) []string {
 func (h header) check() error {
 	for i, column := range h.columns {
 		switch {
-		case column == "":
+		case column == "" || slices.Contains(noteHeadings, column):
 		case slices.Contains(h.columns[:i], column):
 			return fmt.Errorf("two columns give the %s", column)
 		case column != keyColumn && !slices.Contains(Settings, column):
 			if near := config.Nearest(column, Settings); near != "" {
 				return fmt.Errorf("the column %.40q is not a setting: did you mean %s?", column, near)
 			}
-			return fmt.Errorf("the column %.40q is not a setting; remove it, or name it one of %s", column, strings.Join(Settings, ", "))
+			return fmt.Errorf("the column %.40q is not a setting; name it note to have it passed over, or one of %s", column, strings.Join(Settings, ", "))
 		}
 	}
 	return nil
@@ -98,5 +102,3 @@ func (h header) cells(line string) ([]string, error) {
 	}
 	return append(cells, make([]string, len(h.columns))...)[:len(h.columns)], nil
 }
-
-var errNoKeys = errors.New("it names no keys; write one name a line, or CSV with a header such as key,start,step")

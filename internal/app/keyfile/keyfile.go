@@ -3,6 +3,7 @@
 package keyfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -50,6 +51,9 @@ func Read(r io.Reader, defaults keyjson.Definition) ([]Row, error) {
 			return nil, fmt.Errorf("it names more than the limit of %d keys; split it, or use a family", MaxKeys)
 		}
 	}
+	if last := len(p.rows) - 1; last > 0 && len(p.header.columns) > 1 && p.rows[last].Key == "Total" {
+		p.faults.Add(p.rows[last].Line, errors.New("it looks like a spreadsheet's total; remove it, or move it up if it is a key"))
+	}
 	if err := p.faults.Err(); err != nil {
 		return nil, err
 	}
@@ -58,6 +62,8 @@ func Read(r io.Reader, defaults keyjson.Definition) ([]Row, error) {
 	}
 	return p.rows, nil
 }
+
+var errNoKeys = errors.New("it names no keys; write one name a line, or CSV with a header such as key,start,step")
 
 type parser struct {
 	header   header
@@ -90,7 +96,7 @@ func (p *parser) read(number int, line string) error {
 		for i, column := range p.header.columns {
 			if column == keyColumn {
 				row.Key = cells[i]
-			} else if cells[i] != "" {
+			} else if cells[i] != "" && slices.Contains(Settings, column) {
 				if err := Set(&row.Definition, column, cells[i]); err != nil {
 					return err
 				}

@@ -47,9 +47,11 @@ func Set(def *keyjson.Definition, setting, text string) (err error) {
 
 // setPositive refuses 0, which would pass for the default.
 func setPositive[N int | keyjson.Whole](dst *N, text string) error {
-	n, err := strconv.ParseInt(text, 10, 64)
+	// Programs write 5000.0 in a column with empty cells. That is a float, so a large one may have been rounded.
+	digits, isFloat := strings.CutSuffix(text, ".0")
+	n, err := strconv.ParseInt(digits, 10, 64)
 	switch {
-	case err != nil || int64(N(n)) != n:
+	case err != nil || int64(N(n)) != n || isFloat && n >= 1<<53:
 		return fmt.Errorf("must be a whole number in digits only, below 2^63, not %.40q", text)
 	case n < 1:
 		return fmt.Errorf("must be 1 or more, not %d", n)
