@@ -27,13 +27,14 @@ type section struct {
 var sections = []section{
 	{"inprocess", inProcess}, {"cpu", burstCPU}, {"batch", batches}, {"text", textForms},
 	{"http", httpRows}, {"resp", respRows}, {"grpc", grpcRows},
+	{"ordered", orderedRows}, {"kinds", kindRows}, {"family", manyKeys},
 	{"accuracy", timestampAccuracy}, {"refill", refillLatency}, {"start", startTime}, {"memory", memoryUse}, {"soak", soak},
 }
 
 func main() {
 	log.SetFlags(0)
 	var l lab
-	only := flag.String("only", "", "run the sections that match this `regexp`: inprocess, cpu, batch, text, http, resp, grpc, accuracy, refill, start, memory, soak")
+	only := flag.String("only", "", "run the sections that match this `regexp`: inprocess, cpu, batch, text, http, resp, grpc, ordered, kinds, family, accuracy, refill, start, memory, soak")
 	chart := flag.String("chart", "", "draw the comparisons into this SVG `file`")
 	peer := flag.String("peer", "", "serve as a peer on the address given as the argument; the benchmark calls itself this way")
 	flag.IntVar(&l.rounds, "rounds", 11, "rounds of each comparison")

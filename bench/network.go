@@ -29,7 +29,9 @@ http {
 	server { listen %s; location / { default_type application/json; return 200 '%s'; } }
 }`
 
-func (l *lab) wrk(name, url string) *contender {
+func (l *lab) wrk(name, url string) *contender { return l.wrkWith(connections, name, url) }
+
+func (l *lab) wrkWith(connections int, name, url string) *contender {
 	get(url)
 	return &contender{name: name, measure: func() sample {
 		out := l.output("wrk", "-t1", "-c"+strconv.Itoa(connections), "-d1s", "--latency", url)

@@ -113,6 +113,9 @@ func figure(pattern, text string) float64 {
 	return must(strconv.ParseFloat(match[1], 64))
 }
 
-func (p process) residentMB() float64 {
-	return figure(`VmRSS:\s*(\d+) kB`, string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))))) * 1024 / 1e6
+func (p process) residentMB() float64 { return p.statusMB("VmRSS") }
+func (p process) peakMB() float64     { return p.statusMB("VmHWM") }
+
+func (p process) statusMB(field string) float64 {
+	return figure(field+`:\s*(\d+) kB`, string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))))) * 1024 / 1e6
 }
