@@ -73,3 +73,30 @@ func ExampleWithoutPrefetch() {
 	fmt.Printf("took %d to %d; the mark is %d\n", first, first+249, keys[0].Mark)
 	// Output: took 1 to 250; the mark is 251
 }
+
+// Invoice numbers in strict order, with a label for people. Add a Period for numbers that restart each day or year.
+func ExampleAllocator_Define() {
+	ctx := context.Background()
+	alloc, err := segment.New(new(store.Memory))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer alloc.Close()
+	if err := alloc.Define(ctx, "invoice", segment.Spec{Ordered: true, Format: "INV-{n:6}"}); err != nil {
+		log.Fatal(err)
+	}
+
+	invoices, err := alloc.Key(ctx, "invoice")
+	if err != nil {
+		log.Fatal(err)
+	}
+	id, err := invoices.NextID(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(invoices.Label(id))
+	fmt.Println(invoices.ParseLabel("inv-000042"))
+	// Output:
+	// INV-000001 <nil>
+	// 42 <nil>
+}

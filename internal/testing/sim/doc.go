@@ -10,5 +10,6 @@
 //	FIRNTEST_SIM_SEEDS=100000 go test ./internal/testing/sim -run Seeds -v -timeout 0
 //	FIRNTEST_SIM_SEED=42 go test ./internal/testing/sim -run Seeds -v        # replays one seed, event by event
 //
+// With -run KeyKinds the same goes for dated, ordered and bounded keys and families.
 // FIRNTEST_SIM_FIRST sets the first seed, so that several processes can share a run.
 package sim
