@@ -118,10 +118,12 @@ func (h handover) carryAll(ctx context.Context, inUse bool) (int, error) {
 	others := func(visit func(stored.Record) error) error {
 		families, meta = nil, nil
 		return h.from.Walk(ctx, store.Query{Prefix: names.All(h.namespace)}, func(fence stored.Record) error {
-			rec := fence.Unfenced()
+			rec, err := h.finalValue(ctx, fence)
+			if err != nil {
+				return err
+			}
 			switch _, kind := names.Split(rec.Name); {
 			case !rec.Exists() || kind == names.SpaceKind:
-			case !h.isOwnFence(fence): // it came after the fencing, and is not final
 			case kind == names.MetaKind:
 				meta = append(meta, rec)
 			case kind == names.FamilyKind || kind == names.FamilyIndexKind:
@@ -141,6 +143,23 @@ func (h handover) carryAll(ctx context.Context, inUse bool) (int, error) {
 		err = records.Each(ctx, meta, "", nil, h.carry)
 	}
 	return count + len(families) + len(meta), err
+}
+
+// finalValue returns what a fence replaced. The record may still lack one, if it is new or the store has lost that write.
+func (h handover) finalValue(ctx context.Context, listed stored.Record) (_ stored.Record, err error) {
+	if listed.Fenced() && !h.isOwnFence(listed) {
+		return listed, h.errTakenOver()
+	}
+	for err == nil && !h.isOwnFence(listed) {
+		if err = h.fence(ctx, listed.Name); err == nil {
+			listed, err = h.from.Read(ctx, listed.Name)
+		}
+	}
+	return listed.Unfenced(), err
+}
+
+func (h handover) errTakenOver() error {
+	return fmt.Errorf("%w: another command has taken over the move of namespace %q", firn.ErrMismatch, h.namespace)
 }
 
 func (h handover) carry(ctx context.Context, last stored.Record) error {
@@ -164,7 +183,7 @@ func (h handover) carry(ctx context.Context, last stored.Record) error {
 func (h handover) finish(ctx context.Context) (last stored.Record, err error) {
 	err = h.from.Change(ctx, h.spaceName(), func(rec *stored.Record) (bool, error) {
 		if !h.isOwnFence(*rec) {
-			return false, fmt.Errorf("%w: another command has taken over the move of namespace %q", firn.ErrMismatch, h.namespace)
+			return false, h.errTakenOver()
 		}
 		last, rec.Attrs[stored.MoveDone] = rec.Unfenced(), stored.True
 		return true, nil

@@ -25,7 +25,7 @@ func TestServersStoresReallyPage(t *testing.T) {
 			ctx, logger := t.Context(), slog.New(slog.DiscardHandler)
 			urls := []string{"sqlite:" + filepath.Join(t.TempDir(), "a.db"), "sqlite:" + filepath.Join(t.TempDir(), "b.db")}
 			for _, url := range urls {
-				conn, err := storeurl.Open(ctx, url, storeurl.Options{Logger: logger})
+				conn, err := storeurl.OpenWith(ctx, url, storeurl.Options{Logger: logger})
 				if err != nil {
 					t.Fatal(err)
 				}
