@@ -34,7 +34,7 @@ Running servers follow within seconds. The keys that a family has created keep t
 	flags := cmd.Flags()
 	addKeySettings(flags)
 	flags.Lookup("step").Usage = "the fewest IDs that a server reserves at a time"
-	flags.Lookup("max").Usage = "the highest ID, for a key that was created with one"
+	flags.Lookup("max").Usage = "the highest ID; a plain key cannot gain one"
 	flags.Lookup("format").Usage = "the `FORMAT` of labels; '' removes it"
 	for _, fixed := range fixedSettings {
 		cobra.CheckErr(flags.MarkHidden(fixed.name))

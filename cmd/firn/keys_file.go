@@ -35,7 +35,7 @@ func createFromFile(cmd *cobra.Command, path string, defaults keyjson.Definition
 		}
 		created, err := createRows(cmd.Context(), cmd.ErrOrStderr(), keys, missing)
 		if err != nil {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Stopped after creating %s of %d. Run the same command again to create the rest.\n", count(len(created), "key"), len(missing))
+			fmt.Fprintf(cmd.ErrOrStderr(), "Stopped after creating at least %s of %d. It is safe to run the command again.\n", count(len(created), "key"), len(missing))
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "Created %s.", count(len(created), "key"))

@@ -52,16 +52,16 @@ func listKeys(cmd *cobra.Command, keys *keyadmin.Keys, listing keyadmin.Listing,
 		table                   keyTable
 		found, halted, families bool
 	)
-	cursor, err := keys.List(cmd.Context(), listing, func(batch []keyjson.Key) error {
+	cursor, err := keys.List(cmd.Context(), listing, func(page []keyjson.Key) error {
 		found = true
-		for _, key := range batch {
+		for _, key := range page {
 			halted, families = halted || key.Halted, families || key.Family
 		}
 		if !asJSON {
-			table.print(out, batch)
+			table.print(out, page)
 			return out.Flush()
 		}
-		for _, key := range batch {
+		for _, key := range page {
 			if key.Settings == (keyjson.Settings{}) {
 				key.Next, key.Fullness = 0, 0 // the mark says it all, and scripts know the line without them
 			}
@@ -95,7 +95,7 @@ func listKeys(cmd *cobra.Command, keys *keyadmin.Keys, listing keyadmin.Listing,
 	return nil
 }
 
-// A keyTable prints keys batch by batch, where a tabwriter would hold them all. A plain
+// A keyTable prints keys page by page, where a tabwriter would hold them all. A plain
 // key's line ends after its state, so that scripts find the four columns that they know.
 type keyTable struct {
 	widths [4]int // they only grow

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -68,9 +67,9 @@ func list(t *testing.T, keys *Keys, l Listing) (names []string, cursor string) {
 	return names, cursor
 }
 
-func TestCursorsListEachKeyOnceAtAnyLimit(t *testing.T) {
+func TestCursorsListEachKeyOnceAndInOrder(t *testing.T) {
 	keys, names := inMemory(t), numbered("k%03d", 250)
-	if _, err := load(t.Context(), keys, rowsOf(t, "key,family\na:,yes\nz:,yes\nz:member,\n"+strings.Join(names, ",\n")+",\n")); err != nil {
+	if _, err := load(t.Context(), keys, rowsOf(t, "key,family\na:,yes\nk150:,yes\nz:,yes\nz:member,\n"+strings.Join(names, ",\n")+",\n")); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range names[90:210] {
@@ -78,8 +77,8 @@ func TestCursorsListEachKeyOnceAtAnyLimit(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	want := slices.Concat([]string{"a:"}, names[:90], names[210:], []string{"z:"})
-	for _, limits := range [][]int{{0}, {1}, {7}, {92}, {100}, {131}, {132}, {5, 120}, {3, 0}} {
+	want := slices.Concat([]string{"a:"}, names[:90], []string{"k150:"}, names[210:], []string{"z:"})
+	for _, limits := range [][]int{{0}, {1}, {7}, {92}, {100}, {91}, {132}, {133}, {5, 120}, {3, 0}} {
 		var got []string
 		for call, cursor := 0, ""; call == 0 || cursor != ""; call++ {
 			var part []string
@@ -89,7 +88,7 @@ func TestCursorsListEachKeyOnceAtAnyLimit(t *testing.T) {
 				t.Fatalf("a limit of %d gave %d keys and the cursor %q", limit, len(part), cursor)
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		if !slices.Equal(got, want) {
 			t.Errorf("the limits %v gave %v", limits, got)
 		}
 	}
@@ -104,37 +103,23 @@ func TestCursorsListEachKeyOnceAtAnyLimit(t *testing.T) {
 	}
 }
 
-// backwards gives its pages last first, and one key of each twice, as Redis may.
-type backwards struct {
-	backend
-	pages int
-	asked *int
+// unending has another page after each.
+type unending struct{ backend }
+
+func (unending) browse(_ context.Context, q segment.Query) (keyjson.Page, error) {
+	return keyjson.Page{Keys: []keyjson.Key{{Key: q.Cursor + "k"}}, Next: q.Cursor + "k"}, nil
 }
 
-func (b backwards) browse(_ context.Context, q segment.Query) (page keyjson.Page, _ error) {
-	*b.asked++
-	at, _ := strconv.Atoi(q.Cursor)
-	for i := range q.Limit + 1 {
-		page.Keys = append(page.Keys, keyjson.Key{Key: fmt.Sprintf("%07d", (b.pages-at-1)*q.Limit+i)})
-	}
-	if at+1 < b.pages {
-		page.Next = strconv.Itoa(at + 1)
-	}
-	return page, nil
-}
-
-func TestPagesInNoOrderAreSorted(t *testing.T) {
-	got, _ := list(t, &Keys{backend: backwards{pages: 3, asked: new(int)}}, Listing{})
-	if !slices.Equal(got, numbered("%07d", 3001)) {
-		t.Errorf("got %d keys, from %s", len(got), got[0])
-	}
-}
-
-func TestALongListingIsShownBeforeItEnds(t *testing.T) {
-	enough, asked := errors.New("enough"), 0
-	keys := &Keys{backend: backwards{pages: 1000, asked: &asked}}
-	if _, err := keys.List(t.Context(), Listing{}, func([]keyjson.Key) error { return enough }); !errors.Is(err, enough) || asked > batchSize/1000 {
-		t.Errorf("got %v after %d pages", err, asked)
+func TestEachPageIsShownAsItComes(t *testing.T) {
+	enough := errors.New("enough")
+	_, err := (&Keys{backend: unending{}}).List(t.Context(), Listing{}, func(page []keyjson.Key) error {
+		if len(page) != 1 || page[0].Key == "kkk" {
+			return fmt.Errorf("%w at %v", enough, page[0].Key)
+		}
+		return nil
+	})
+	if !errors.Is(err, enough) || err.Error() != "enough at kkk" {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -15,14 +15,8 @@ import (
 	"github.com/firn/firn/segment"
 )
 
-const (
-	// batchSize is how many keys a listing holds. Some stores give their pages in no
-	// order and with repeats, and only within a batch can that be put right.
-	batchSize = 100_000
-
-	// smallestPage keeps a small limit from costing a call for each retired key.
-	smallestPage = 100
-)
+// smallestPage keeps a small limit from costing a call for each retired key.
+const smallestPage = 100
 
 // A Listing asks for keys.
 type Listing struct {
@@ -32,28 +26,25 @@ type Listing struct {
 	Cursor  string // from a listing that reached its limit
 }
 
-// A position is what a listing's cursor holds. A store's own cursor can stand
-// only between pages, and a page may be longer than was asked for.
+// A position is what a listing's cursor holds, since a limit can fall inside a page.
 type position struct {
 	Prefix string `json:"p,omitempty"`
-	Page   []byte `json:"c,omitempty"` // the store's cursor
-	Size   int    `json:"n"`           // of that page
-	After  string `json:"a,omitempty"` // the last of its keys that was listed
+	Page   string `json:"c,omitempty"` // the cursor of that page
+	After  string `json:"a"`           // the last key that was listed
 }
 
 func (p position) cursor() string {
-	text, _ := json.Marshal(p) // strings and a number cannot fail
+	text, _ := json.Marshal(p) // strings cannot fail
 	return base64.RawURLEncoding.EncodeToString(text)
 }
 
-func (l Listing) start() (position, error) {
+func (l Listing) start() (at position, _ error) {
 	if l.Cursor == "" {
-		return position{Prefix: l.Prefix, Size: l.pageSize()}, nil
+		return position{Prefix: l.Prefix}, nil
 	}
-	var at position
 	text, err := base64.RawURLEncoding.DecodeString(strings.TrimSpace(l.Cursor))
 	switch {
-	case err != nil || json.Unmarshal(text, &at) != nil || at.Size < 1 || at.Size > ledger.PageSize:
+	case err != nil || json.Unmarshal(text, &at) != nil || at.After == "":
 		return at, fmt.Errorf("%w: --cursor is not one that 'firn keys list --limit' printed", firn.ErrInvalid)
 	case at.Prefix != l.Prefix:
 		return at, fmt.Errorf("%w: --cursor is from a listing with --prefix %.80q; give the same", firn.ErrInvalid, at.Prefix)
@@ -61,48 +52,52 @@ func (l Listing) start() (position, error) {
 	return at, nil
 }
 
-func (l Listing) pageSize() int {
-	return min(max(cmp.Or(l.Limit, ledger.PageSize), smallestPage), ledger.PageSize)
-}
-
-// List gives the keys to show in batches, each in byte order and never empty. A batch lasts
-// until show returns. If the limit cuts the listing short, List returns the cursor for the rest.
+// List gives keys and families to show in byte order, a page at a time, and never an
+// empty one. If the limit cuts the listing short, it returns the cursor for the rest.
 func (k *Keys) List(ctx context.Context, l Listing, show func([]keyjson.Key) error) (cursor string, err error) {
 	at, err := l.start()
+	var families Families // those that wait for their place
+	if err == nil && at.Page != "" && l.Prefix == "" {
+		families, err = k.Families(ctx)
+	}
 	if err != nil {
 		return "", err
 	}
-	var batch []keyjson.Key
-	for listed, last := 0, false; !last; {
-		page, err := k.backend.browse(ctx, segment.Query{Prefix: at.Prefix, Cursor: string(at.Page), Limit: at.Size})
+	size := min(max(cmp.Or(l.Limit, ledger.PageSize), smallestPage), ledger.PageSize)
+	for left := l.Limit; ; {
+		page, err := k.backend.browse(ctx, segment.Query{Prefix: l.Prefix, Cursor: at.Page, Limit: size})
 		if err != nil {
 			return "", err
 		}
-		last = page.Next == ""
-		for _, key := range inOrder(page.Keys) {
-			if at.After != "" && key.Key <= at.After || key.Retired && !l.Retired {
-				continue
-			}
-			if listed == l.Limit && l.Limit > 0 {
-				cursor, last = at.cursor(), true
-				break
-			}
-			batch, at.After = append(batch, key), key.Key
-			listed++
+		var keys []keyjson.Key
+		keys, families = placeFamilies(page, families)
+		keys = slices.DeleteFunc(keys, func(key keyjson.Key) bool { return at.After != "" && key.Key <= at.After || key.Retired && !l.Retired })
+		cut := l.Limit > 0 && len(keys) > left
+		if cut {
+			keys = keys[:left]
 		}
-		if len(batch) >= batchSize || last && len(batch) > 0 {
-			if err := show(inOrder(batch)); err != nil {
-				return "", err
-			}
-			batch = batch[:0]
+		if len(keys) > 0 {
+			at.After, left = keys[len(keys)-1].Key, left-len(keys)
+			err = show(keys)
 		}
-		at = position{Prefix: l.Prefix, Page: []byte(page.Next), Size: l.pageSize()}
+		switch {
+		case cut && err == nil:
+			return at.cursor(), nil
+		case page.Next == "" || err != nil:
+			return "", err
+		}
+		at.Page = page.Next
 	}
-	return cursor, nil
 }
 
-// inOrder sorts keys, and drops repeats.
-func inOrder(keys []keyjson.Key) []keyjson.Key {
+// placeFamilies returns a page with the families that belong among its keys, and
+// those that come later. Browse gives all families with its first page.
+func placeFamilies(page keyjson.Page, waiting Families) (keys []keyjson.Key, later Families) {
+	keys = slices.Concat(page.Keys, waiting)
 	slices.SortFunc(keys, func(a, b keyjson.Key) int { return strings.Compare(a.Key, b.Key) })
-	return slices.CompactFunc(keys, func(a, b keyjson.Key) bool { return a.Key == b.Key && a.Family == b.Family })
+	end := len(keys)
+	for page.Next != "" && end > 0 && keys[end-1].Family {
+		end--
+	}
+	return keys[:end], keys[end:]
 }

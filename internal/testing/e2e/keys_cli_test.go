@@ -28,7 +28,7 @@ var keyCommands = []struct {
 	{"create --file keys.csv --step 5", 1},
 	{"set legacy --step 7 --max 4294967295 --format L{n} --json", 0},
 	{"set legacy --format L1{n}", 2},
-	{"set invoice --max 5", 2},
+	{"set user --max 5", 2},
 	{"set absent --step 5", 1},
 	{"advance legacy --to 500 --json", 0},
 	{"advance legacy --to 5", 2},
@@ -158,7 +158,26 @@ func TestAFileOfKeysIsCreatedAndListedOnEveryStore(t *testing.T) {
 				_, cursor, more = strings.Cut(page.Stderr, "--cursor ")
 				paged.WriteString(page.Stdout)
 			}
-			requireContains(t, paged.String(), names...)
+			if got := name.FindAllString(paged.String(), -1); strings.Join(got, "\n") != file {
+				t.Errorf("listed in pages %v", got)
+			}
 		})
+	}
+}
+
+func TestAFileThatLeafsTableCannotHoldCreatesNothing(t *testing.T) {
+	t.Parallel()
+	database := testserver.Shared(t, testserver.MySQL).Database(t)
+	if _, err := database.DB.Exec(createLeafTable); err != nil {
+		t.Fatal(err)
+	}
+	m := newMachine(t, "FIRN_STORE="+database.URL, "FIRN_SEGMENT_TABLE=leaf_alloc")
+	refused := m.Pipe("key,ordered\na,no\nb,yes\n", "keys", "create", "--file", "-")
+	requireContains(t, refused.Stderr, "line 3", "another system's table")
+	for _, want := range []string{"Created 2 keys.", "Passed over 2 keys"} {
+		requireContains(t, m.Pipe("key,start,step\na,5,7\nB,,\n", "keys", "create", "--file", "-").Stderr, want)
+	}
+	if got := m.Must("keys", "list"); got != "KEY  MARK  STEP  STATE\nB    1     1000  ok\na    5     7     ok\n" {
+		t.Errorf("the table has:\n%s", got)
 	}
 }
