@@ -50,7 +50,7 @@ func createFromFile(cmd *cobra.Command, path string, defaults keyjson.Definition
 	})
 }
 
-func readKeyFile(cmd *cobra.Command, path string, defaults keyjson.Definition) ([]keyfile.Row, error) {
+func readKeyFile(cmd *cobra.Command, path string, defaults keyjson.Definition) ([]*keyfile.Row, error) {
 	var input io.Reader
 	switch {
 	case path == "" || strings.Contains(path, "://"): // not quoted, since it may hold a password
@@ -85,7 +85,7 @@ func refuseKeyFile(path string, err error) error {
 }
 
 // createRows shows progress and warnings, and returns the lines whose keys it created.
-func createRows(ctx context.Context, messages io.Writer, keys *keyadmin.Keys, rows []keyfile.Row) (map[int]bool, error) {
+func createRows(ctx context.Context, messages io.Writer, keys *keyadmin.Keys, rows []*keyfile.Row) (map[int]bool, error) {
 	var (
 		created       = map[int]bool{}
 		shown         = progress{out: messages, total: int64(len(rows))}
@@ -93,7 +93,7 @@ func createRows(ctx context.Context, messages io.Writer, keys *keyadmin.Keys, ro
 		highest       keyjson.Whole
 		anyUnmirrored bool
 	)
-	err := keys.CreateAll(ctx, rows, func(row keyfile.Row, unmirrored bool) {
+	err := keys.CreateAll(ctx, rows, func(row *keyfile.Row, unmirrored bool) {
 		created[row.Line], newKeys = true, append(newKeys, row.New)
 		highest, anyUnmirrored = max(highest, row.New.Next), anyUnmirrored || unmirrored
 		if len(rows) >= fewRecords {

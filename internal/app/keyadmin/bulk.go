@@ -20,7 +20,7 @@ const callsAtOnce = 8
 
 // Missing returns the rows whose keys do not exist yet. It writes nothing. If some
 // exist with other settings, or cannot be created, the error is their [keyfile.Faults].
-func (k *Keys) Missing(ctx context.Context, rows []keyfile.Row) (missing []keyfile.Row, err error) {
+func (k *Keys) Missing(ctx context.Context, rows []*keyfile.Row) (missing []*keyfile.Row, err error) {
 	absent, clashes := make([]bool, len(rows)), make([]error, len(rows))
 	err = forEach(ctx, rows, func(i int) error {
 		key, err := k.backend.describe(ctx, rows[i].Key)
@@ -89,15 +89,15 @@ func settingText(value any) string {
 
 // CreateAll creates the keys of rows, and stops at the first failure. It tells done, one call at a
 // time, of each key that it created, and whether that is a family with no mirror.
-func (k *Keys) CreateAll(ctx context.Context, rows []keyfile.Row, done func(row keyfile.Row, unmirrored bool)) error {
+func (k *Keys) CreateAll(ctx context.Context, rows []*keyfile.Row, done func(row *keyfile.Row, unmirrored bool)) error {
 	// Another system's table takes only plain keys. With those last, its refusal comes before any is created.
-	isPlain := func(row keyfile.Row) bool { return row.Settings == keyjson.Settings{} }
-	groups := map[bool][]keyfile.Row{}
+	isPlain := func(row *keyfile.Row) bool { return row.Settings == keyjson.Settings{} }
+	groups := map[bool][]*keyfile.Row{}
 	for _, row := range rows {
 		groups[isPlain(row)] = append(groups[isPlain(row)], row)
 	}
 	var telling sync.Mutex
-	for _, group := range [][]keyfile.Row{groups[false], groups[true]} {
+	for _, group := range [][]*keyfile.Row{groups[false], groups[true]} {
 		err := forEach(ctx, group, func(i int) error {
 			row := group[i]
 			unmirrored, err := k.backend.create(ctx, row.Definition)
@@ -120,7 +120,7 @@ func (k *Keys) CreateAll(ctx context.Context, rows []keyfile.Row, done func(row 
 }
 
 // forEach does work for each row until some fails, and lets the calls in progress finish. Its error names the line.
-func forEach(ctx context.Context, rows []keyfile.Row, work func(i int) error) error {
+func forEach(ctx context.Context, rows []*keyfile.Row, work func(i int) error) error {
 	calls, untilFailure := errgroup.WithContext(ctx)
 	calls.SetLimit(callsAtOnce)
 	for i := 0; i < len(rows) && untilFailure.Err() == nil; i++ {

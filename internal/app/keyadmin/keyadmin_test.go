@@ -27,7 +27,7 @@ func inMemory(t *testing.T) *Keys {
 	return &Keys{"memory", inStore{keys: keys}}
 }
 
-func rowsOf(t *testing.T, file string) []keyfile.Row {
+func rowsOf(t *testing.T, file string) []*keyfile.Row {
 	t.Helper()
 	rows, err := keyfile.Read(strings.NewReader(file), keyjson.Definition{})
 	if err != nil {
@@ -37,10 +37,10 @@ func rowsOf(t *testing.T, file string) []keyfile.Row {
 }
 
 // load does what 'firn keys create --file' does, and returns how many keys it created.
-func load(ctx context.Context, keys *Keys, rows []keyfile.Row) (created int, err error) {
+func load(ctx context.Context, keys *Keys, rows []*keyfile.Row) (created int, err error) {
 	missing, err := keys.Missing(ctx, rows)
 	if err == nil {
-		err = keys.CreateAll(ctx, missing, func(keyfile.Row, bool) { created++ })
+		err = keys.CreateAll(ctx, missing, func(*keyfile.Row, bool) { created++ })
 	}
 	return created, err
 }
@@ -156,7 +156,7 @@ func TestAKeyThatAppearsAfterTheCheckIsCompared(t *testing.T) {
 	if _, err := load(t.Context(), keys, rowsOf(t, "key,step\na,5\n")); err != nil {
 		t.Fatal(err)
 	}
-	created := func(keyfile.Row, bool) { t.Error("it was created twice") }
+	created := func(*keyfile.Row, bool) { t.Error("it was created twice") }
 	if err := keys.CreateAll(t.Context(), rowsOf(t, "key,step\na,5\n"), created); err != nil {
 		t.Error(err)
 	}

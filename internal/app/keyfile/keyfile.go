@@ -33,7 +33,7 @@ type Row struct {
 
 // Read returns each key of a file once, in the file's order. What a row leaves
 // out comes from defaults. If lines are wrong, the error is their [Faults].
-func Read(r io.Reader, defaults keyjson.Definition) ([]Row, error) {
+func Read(r io.Reader, defaults keyjson.Definition) ([]*Row, error) {
 	text, err := readText(r)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ type parser struct {
 	header   header
 	defaults keyjson.Definition
 
-	rows   []Row
+	rows   []*Row
 	places map[string]int // in rows, by key
 	faults Faults
 }
@@ -78,7 +78,7 @@ func (p *parser) read(number int, line string) error {
 	if err := checkReadable(line); err != nil {
 		return err
 	}
-	row := Row{Line: number, Definition: p.defaults}
+	row := &Row{Line: number, Definition: p.defaults}
 	switch {
 	case p.header.line == 0:
 		name, err := bareName(line)
@@ -121,7 +121,7 @@ func bareName(line string) (string, error) {
 	return name, nil
 }
 
-func (p *parser) add(row Row) (err error) {
+func (p *parser) add(row *Row) (err error) {
 	if row.Key == "" || len(row.Key) > segment.MaxKeyBytes || strings.ContainsFunc(row.Key, unicode.IsControl) {
 		return fmt.Errorf("key %.80q must be 1 to %d bytes without control characters", row.Key, segment.MaxKeyBytes)
 	}

@@ -72,7 +72,7 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 		"'order'\n":                                 "line 1: \"'order'\" has a space or a quote",
 		"order\nkey\n":                              "line 1: it stands above the header in line 2",
 		"a b,5\nkey,start\nz,5\n":                   "line 1: it stands above",
-		"key,strat\na,5\n":                          "line 1: the column \"strat\" is not a setting: did you mean start?",
+		"key,stat\na,5\n":                          "line 1: the column \"stat\" is not a setting: did you mean start?",
 		"key,step,Step\n":                           "line 1: two columns give the step",
 		"key,start\r\n\r\na,0\r\n":                  "line 3: start must be 1 or more",
 		"key,max\na,0\n":                            "line 2: max must be 1 or more",
@@ -144,7 +144,7 @@ func FuzzRead(f *testing.F) {
 		_ = out.Write([]string{"1", "the last key"})
 		out.Flush()
 		again, err := Read(strings.NewReader(clean.String()), keyjson.Definition{})
-		same := func(a, b Row) bool { return a.Key == b.Key && a.New.Mark == b.New.Mark }
+		same := func(a, b *Row) bool { return a.Key == b.Key && a.New.Mark == b.New.Mark }
 		if len(again) < len(rows) || !slices.EqualFunc(rows, again[:len(rows)], same) {
 			t.Fatalf("%q gave other keys (%v)", clean.String(), err)
 		}
