@@ -14,6 +14,7 @@ import (
 	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/internal/testing/fleet"
 	"github.com/firn/firn/internal/testing/lossy"
+	"github.com/firn/firn/internal/testing/shop"
 	"github.com/firn/firn/segment"
 	"github.com/firn/firn/store"
 )
@@ -37,7 +38,7 @@ func TestEveryKindOfKeyMovesThoughTheMoveIsKilled(t *testing.T) {
 	fleet.Seeds(t, 1, func(f *fleet.Fleet) {
 		for writes, killed := 1, true; killed; writes++ {
 			from, to := new(lossy.Store), new(lossy.Store)
-			shop := fleet.OpenShop(f, from)
+			all := shop.Open(f, from)
 			if killed = moveKilledAfter(f, writes, from, to); killed && to.Peek("default/space").Attrs["arriving"] != "" {
 				_, err := next(f.Context(), allocator(f, to), "ticket:first")
 				if !errors.Is(err, firn.ErrMismatch) && !errors.Is(err, firn.ErrUnknownKey) {
@@ -46,8 +47,8 @@ func TestEveryKindOfKeyMovesThoughTheMoveIsKilled(t *testing.T) {
 			}
 			for range 2 { // the second time, the new store is in use
 				f.Must(move(f, from, to))
-				shop.Trade(to)
-				shop.WantLeft(from)
+				all.Trade(to)
+				all.WantLeft(from)
 			}
 		}
 	})
@@ -56,7 +57,7 @@ func TestEveryKindOfKeyMovesThoughTheMoveIsKilled(t *testing.T) {
 func TestFamiliesArriveAfterTheKeysAndTheSpaceLast(t *testing.T) {
 	fleet.Seeds(t, 1, func(f *fleet.Fleet) {
 		from := new(lossy.Store)
-		fleet.OpenShop(f, from)
+		shop.Open(f, from)
 		var (
 			mu    sync.Mutex
 			kinds []string
@@ -80,7 +81,7 @@ func TestFamilysKeyCreatedJustAfterAMoveGivesNothing(t *testing.T) {
 	for key, record := range map[string]string{"ticket:late": "default/key/ticket:late", "bill/late": "default/counter/bill/late"} {
 		fleet.Seeds(t, 1, func(f *fleet.Fleet) {
 			from, to := new(lossy.Store), new(lossy.Store)
-			fleet.OpenShop(f, from)
+			shop.Open(f, from)
 			bystander := allocator(f, from)
 			_, err := next(f.Context(), bystander, "ordered")
 			f.Must(err)
@@ -100,7 +101,7 @@ func TestFamilysKeyCreatedJustAfterAMoveGivesNothing(t *testing.T) {
 func TestFenceThatIsLostBeforeTheCopyIsWrittenAgain(t *testing.T) {
 	fleet.Seeds(t, 1, func(f *fleet.Fleet) {
 		from, to := new(lossy.Store), new(lossy.Store)
-		shop, listings := fleet.OpenShop(f, from), 0
+		all, listings := shop.Open(f, from), 0
 		was := from.Peek("default/key/ticket:first")
 		f.Must(move(f, lossy.Link(from, func(_ context.Context, call lossy.Call, do func() error) error {
 			if call.Name == "default/" {
@@ -110,7 +111,7 @@ func TestFenceThatIsLostBeforeTheCopyIsWrittenAgain(t *testing.T) {
 			}
 			return do()
 		}), to))
-		shop.Trade(to)
+		all.Trade(to)
 		if fence := from.Peek(was.Name); listings != 3 || fence.Attrs["moved"] == "" {
 			f.Errorf("after %d listings the old store has %+v", listings, fence)
 		}
@@ -121,16 +122,16 @@ func TestUnmirrorCarriesEveryKindOfKey(t *testing.T) {
 	fleet.Seeds(t, 8, func(f *fleet.Fleet) {
 		m := newMirrored(f)
 		backup := m.kept.Backup()
-		shop := fleet.OpenShop(f, m.both())
+		all := shop.Open(f, m.both())
 		if f.Rand.IntN(2) == 0 {
 			backup = m.kept.Backup()
 		}
-		shop.Trade(m.both())
+		all.Trade(m.both())
 		m.kept.Restore(backup)
 		m.unmirror()
-		shop.Trade(m.kept)
-		shop.Trade(m.both())
-		shop.WantLeft(m.dropped)
+		all.Trade(m.kept)
+		all.Trade(m.both())
+		all.WantLeft(m.dropped)
 	})
 }
 

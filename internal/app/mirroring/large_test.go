@@ -16,6 +16,7 @@ import (
 	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/internal/testing/fleet"
 	"github.com/firn/firn/internal/testing/lossy"
+	"github.com/firn/firn/internal/testing/shop"
 	"github.com/firn/firn/store"
 )
 
@@ -130,20 +131,20 @@ func TestFloodOfKeysHidesNoLossOfAWorker(t *testing.T) {
 func TestSyncCopiesEveryKindOfKey(t *testing.T) {
 	fleet.Seeds(t, 4, func(f *fleet.Fleet) {
 		s := newlyMirrored(f)
-		shop := fleet.OpenShop(f, s.pair(f))
+		all := shop.Open(f, s.pair(f))
 		for side := range s {
 			backup := s[side].Backup()
-			shop.Trade(s.pair(f))
+			all.Trade(s.pair(f))
 			if s[side].Restore(backup); f.Rand.IntN(2) == 0 {
 				s[side].Wipe()
 			}
-			shop.Trade(s.pair(f))
+			all.Trade(s.pair(f))
 			if s.sync(f); !s.alike() {
 				f.Fatalf("the stores have %v and %v", s[0].All(), s[1].All())
 			}
 		}
 		s[f.Rand.IntN(2)].Wipe()
-		shop.Trade(s.pair(f))
+		all.Trade(s.pair(f))
 	})
 }
 

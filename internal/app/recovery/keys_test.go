@@ -12,6 +12,7 @@ import (
 	"github.com/firn/firn/internal/app/recovery"
 	"github.com/firn/firn/internal/testing/fleet"
 	"github.com/firn/firn/internal/testing/lossy"
+	"github.com/firn/firn/internal/testing/shop"
 	"github.com/firn/firn/segment"
 	"github.com/firn/firn/store"
 )
@@ -35,10 +36,10 @@ func TestEveryKindOfKeyGoesOnAboveItsLostIDs(t *testing.T) {
 	for _, lostFor := range []time.Duration{0, 48 * time.Hour, 400 * 24 * time.Hour} { // the lost writes may have opened a period
 		fleet.Seeds(t, 1, func(f *fleet.Fleet) {
 			st := new(lossy.Store)
-			shop, backup := fleet.OpenShop(f, st), st.Backup()
+			all, backup := shop.Open(f, st), st.Backup()
 			time.Sleep(lostFor)
 			for range 3 {
-				shop.Trade(st)
+				all.Trade(st)
 			}
 			st.Restore(backup)
 			r := recovery.Recovery{By: 50, MaxWindow: time.Minute, DryRun: true}
@@ -49,7 +50,7 @@ func TestEveryKindOfKeyGoesOnAboveItsLostIDs(t *testing.T) {
 			if f.Must(err); done.KeyCount != 9 || done.Families != 3 || done.Spent != 0 || !reflect.DeepEqual(newMarks(done), newMarks(planned)) {
 				f.Errorf("it planned %+v and did %+v", planned, done)
 			}
-			shop.Trade(st)
+			all.Trade(st)
 
 			keys := allocator(f, st)
 			f.Must(keys.Revive(f.Context(), "retired"))

@@ -1,8 +1,10 @@
-package fleet
+// Package shop keeps keys of every kind in a store, for tests of what carries them to another.
+package shop
 
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"testing"
 	_ "time/tzdata" // for a host that has no time zones
 
@@ -22,8 +24,8 @@ type Shop struct {
 
 var retired = []string{"retired", "retired-ordered", "closed:"}
 
-// OpenShop creates the keys, and takes IDs of each.
-func OpenShop(t testing.TB, st store.Store) *Shop {
+// Open creates the keys, and takes IDs of each.
+func Open(t testing.TB, st store.Store) *Shop {
 	t.Helper()
 	s := &Shop{t: t, specs: map[string]segment.Spec{}, last: map[string]firn.ID{}}
 	ctx, keys := t.Context(), s.allocator(st)
@@ -68,7 +70,7 @@ func (s *Shop) must(err error) {
 }
 
 func (s *Shop) allocator(st store.Store) *segment.Allocator {
-	keys, err := segment.New(st, segment.WithLogger(NoLog), segment.WithoutPrefetch())
+	keys, err := segment.New(st, segment.WithLogger(slog.New(slog.DiscardHandler)), segment.WithoutPrefetch())
 	s.must(err)
 	return keys
 }
