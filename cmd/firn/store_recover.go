@@ -147,7 +147,7 @@ func printRecoveredKeys(w io.Writer, report recovery.KeyReport) {
 	}
 	_ = printRows(w, false, []string{"KEY", "MARK", "HAD REACHED", "NEW MARK", "NOTE"}, rows) // the work is done, whoever reads of it
 	if more := report.KeyCount + report.Families - len(rows); more > 0 {
-		fmt.Fprintf(w, "The table leaves out %d more. 'firn keys list' shows their marks.\n", more)
+		fmt.Fprintf(w, "The table leaves out %d more. 'firn keys list' shows their marks, with --prefix for a family's keys.\n", more)
 	}
 	if report.Spent > 0 {
 		fmt.Fprintf(w, "This leaves %d of them with no IDs. A dated key resumes in its next period, and a bounded one once its max "+

@@ -6,6 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/firn/firn/internal/app/recovery"
+	"github.com/firn/firn/internal/keyspec"
+	"github.com/firn/firn/internal/ledger"
 )
 
 // inEmptyFolder runs the test in a folder of its own, which it returns.
@@ -187,4 +191,17 @@ func TestRecover(t *testing.T) {
 	says(t, "store recover --by 1000", 0, `Raised 1 key and 1 worker in namespace "default"`, `namespace "other"`, "cannot know")
 	prints(t, "next --key order", "1001\n")
 	prints(t, "next --key order --namespace other", "1002\n")
+}
+
+func TestRecoveryReportStaysShortAndNamesSpentKeys(t *testing.T) {
+	var out strings.Builder
+	printRecovered(&out, "the store", recovery.Report{KeyReport: recovery.KeyReport{KeyCount: 100_000, Families: 2, Spent: 1, Keys: []recovery.KeyChange{
+		{Entry: ledger.Entry{Name: "old", Mark: 5, Retired: true}, To: 15},
+		{Entry: ledger.Entry{Name: "t:", Mark: 1, Spec: keyspec.Spec{Family: true}}, To: 11, Spent: true},
+	}}}, true)
+	for _, want := range []string{"Would raise 100000 keys, 2 families and 0 workers", "retired", "family, no IDs left", "leaves out 100000 more", "leaves 1 of them with no IDs"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("%q is not in:\n%s", want, &out)
+		}
+	}
 }
