@@ -145,7 +145,7 @@ func (l *storeLedger) Check(ctx context.Context, req Request) (found Grant, err 
 	req.Turn = nil
 	err = l.updateUnlessLost(ctx, req, func(rec *record) error {
 		entry, err := l.datedEntry(ctx, *rec)
-		if found = (Grant{Recalled: isRecalled(*rec, req) || rec.retired(), Kind: entry.Kind}); entry.Kind != nil {
+		if found = (Grant{Recalled: isRecalled(*rec, req) || rec.retired(), Kind: entry.Kind}); entry.Kind != nil && !rec.retired() {
 			found.Fullness = entry.Kind.Fullness(rec.Mark, entry.At)
 		}
 		return cmp.Or(err, errNoWrite)
