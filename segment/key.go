@@ -32,6 +32,7 @@ type Key struct {
 
 	kind     atomic.Pointer[keyspec.Kind]
 	isMember bool // of a family
+	family   string
 
 	// The roster's lock guards these.
 	spellings  []string
@@ -64,7 +65,7 @@ type Key struct {
 var _ firn.Source = (*Key)(nil)
 
 func newKey(alloc *Allocator, entry ledger.Entry) *Key {
-	k := &Key{name: entry.Name, alloc: alloc, pace: newPace(entry.Step), meter: newMeter(time.Now()), isMember: entry.Family != ""}
+	k := &Key{name: entry.Name, alloc: alloc, pace: newPace(entry.Step), meter: newMeter(time.Now()), isMember: entry.Family != "", family: entry.Family}
 	k.kind.Store(cmp.Or(entry.Kind, plain))
 	k.buffer.current.Store(new(cursor))
 	return k

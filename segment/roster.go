@@ -35,6 +35,7 @@ type roster struct {
 	keys    []*Key     // appended to or replaced, never changed
 	members int
 	evicted map[string]weak.Pointer[Key]
+	dropped familySums // the counts of evicted keys
 }
 
 func (r *roster) get(name string) *Key {
@@ -85,6 +86,7 @@ func (r *roster) add(k *Key) error {
 	case len(r.keys) >= maxKeys:
 		r.evict(maxKeys/evictionDivisor, func(*Key) bool { return true })
 	}
+	r.returnCounts(k)
 	k.mu.Lock()
 	k.evicted, k.usedAt = false, r.alloc.watch.order.Add(1)
 	k.mu.Unlock()
@@ -123,6 +125,7 @@ func (r *roster) evict(n int, qualifies func(*Key) bool) {
 }
 
 func (r *roster) remove(k *Key) {
+	r.keepCounts(k)
 	for _, name := range append(k.spellings, k.name) {
 		r.byName.Delete(name)
 	}
