@@ -111,13 +111,36 @@ groups:
           runbook: docs/monitoring.md#firnticksfull
 
       - alert: FirnKeyHalted
-        expr: firn_key_halted == 1
+        expr: firn_key_halted == 1 or label_replace(firn_family_keys_halted > 0, "key", "$1*", "family", "(.*)")
         labels: {severity: critical}
         annotations:
           summary: "Key {{ $labels.key }} is halted on {{ $labels.instance }}. Run firn store recover --by N."
           runbook: docs/monitoring.md#firnkeyhalted
 
+      - alert: FirnKeyFilling
+        expr: firn_key_fullness_ratio > 0.7 or label_replace(firn_family_fullness_ratio > 0.7, "key", "$1*", "family", "(.*)")
+        labels: {severity: warning}
+        annotations:
+          summary: "Key {{ $labels.key }} has used {{ $value | humanizePercentage }} of its IDs."
+          runbook: docs/monitoring.md#firnkeyfilling
+
+      - alert: FirnKeyNearlyFull
+        expr: firn_key_fullness_ratio > 0.9 or label_replace(firn_family_fullness_ratio > 0.9, "key", "$1*", "family", "(.*)")
+        labels: {severity: critical}
+        annotations:
+          summary: "Key {{ $labels.key }} has used {{ $value | humanizePercentage }} of its IDs, and gives errors once they are gone."
+          runbook: docs/monitoring.md#firnkeynearlyfull
+
+      - alert: FirnKeyEnding
+        expr: firn_key_until_max_ids < 90 * (firn_key_until_max_ids offset 1d - firn_key_until_max_ids)
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "At the last day's rate, key {{ $labels.key }} reaches its max within 90 days."
+          runbook: docs/monitoring.md#firnkeyending
+
       - alert: FirnKeyRunningDry
+        # An ordered key has no series of remaining IDs, and never counts as starved.
         expr: firn_key_remaining_ids < 30 * rate(firn_key_issued_total[5m]) and firn_key_halted == 0
         for: 5m
         labels: {severity: warning}

@@ -53,6 +53,8 @@ tests:
       - {series: 'firn_key_remaining_ids{key="order",instance="well"}', values: 50000x150}
       - {series: 'firn_key_issued_total{key="order",instance="ill"}', values: 0+3000x150}
       - {series: 'firn_key_issued_total{key="order",instance="well"}', values: 0+3000x150}
+      - {series: 'firn_key_halted{key="ordered",instance="well"}', values: 0x150}
+      - {series: 'firn_key_issued_total{key="ordered",instance="well"}', values: 0+3000x150}
       - {series: 'firn_keys_starved_total{instance="ill"}', values: 0+1x150}
       - {series: 'firn_keys_starved_total{instance="well"}', values: 7x150}
       - {series: 'firn_request_errors_total{protocol="http",code="unavailable",instance="ill"}', values: 0+50x150}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"database/sql"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -43,6 +44,16 @@ func insertHaltedKey(t *testing.T, db *sql.DB, key string) {
 	t.Helper()
 	if _, err := db.Exec(`INSERT INTO firn_marks VALUES (?, 500, 1, '{"halted":"90000"}')`, "default/key/"+key); err != nil {
 		t.Fatal(err)
+	}
+}
+
+// defineKeys creates a key from each JSON body.
+func defineKeys(t *testing.T, s *server, bodies ...string) {
+	t.Helper()
+	for _, body := range bodies {
+		if r := s.Do("POST", "/v1/admin/keys", body); r.Status != 201 {
+			t.Fatalf("%s: %s", body, r.Body)
+		}
 	}
 }
 
@@ -92,6 +103,8 @@ func TestMetricsMatchTrafficRulesAndManual(t *testing.T) {
 	s = mirrored.Serve()
 	mirrored.Must("keys", "create", "order")
 	s.IDs("/v1/segment/order")
+	defineKeys(t, s, `{"key": "legacy", "max": 100}`, `{"key": "ticket:", "family": true}`)
+	s.IDs("/v1/segment/ticket:1")
 	scrapes := []string{scrape, s.Get("/metrics").Body}
 	scrape = strings.Join(scrapes, "\n")
 
@@ -107,13 +120,13 @@ func TestMetricsMatchTrafficRulesAndManual(t *testing.T) {
 	for _, match := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(rules, -1) {
 		requireContains(t, manual, "### "+match[1]+"\n")
 		requireContains(t, rules, "monitoring.md#"+strings.ToLower(match[1])+"\n")
-		requireContains(t, repositoryFile(t, "deploy/alerts_test.yaml"), `"`+match[1]+`"`)
+		requireContains(t, repositoryFile(t, "deploy/alerts_test.yaml")+repositoryFile(t, "deploy/alerts_keys_test.yaml"), `"`+match[1]+`"`)
 	}
 
 	promtool := testserver.Program(t, "promtool")
 	for _, args := range [][]string{
 		{"check", "rules", repositoryPath(t, "deploy/alerts.yaml")},
-		{"test", "rules", repositoryPath(t, "deploy/alerts_test.yaml")},
+		{"test", "rules", repositoryPath(t, "deploy/alerts_test.yaml"), repositoryPath(t, "deploy/alerts_keys_test.yaml")},
 	} {
 		if r := m.Finish(m.Program(promtool, args...)); r.Code != 0 {
 			t.Errorf("promtool %v: %v", args, r)
@@ -125,6 +138,51 @@ func TestMetricsMatchTrafficRulesAndManual(t *testing.T) {
 		if r := m.Finish(cmd); r.Code != 0 {
 			t.Errorf("promtool check metrics: %v", r)
 		}
+	}
+}
+
+func TestMetricsOfTheKindsOfKey(t *testing.T) {
+	t.Parallel()
+	m, db := newOperatedMachine(t)
+	s := m.Serve()
+	defineKeys(t, s, `{"key": "legacy", "max": 100}`, `{"key": "old", "max": 10}`, `{"key": "invoice", "ordered": true}`,
+		`{"key": "ticket:", "family": true, "ordered": true, "max": 10}`)
+	s.Do("POST", "/v1/admin/keys/advance", `{"key": "legacy", "to": 76}`) // so it fills, though this server never issues from it
+	s.IDs("/v1/segment/old?count=10")
+	s.Do("POST", "/v1/admin/keys/retire", `{"key": "old"}`)
+	for tenant := 1; tenant <= 8; tenant++ {
+		s.IDs("/v1/segment/invoice")
+		s.IDs(fmt.Sprintf("/v1/segment/ticket:%d?count=%[1]d", tenant))
+	}
+	if _, err := db.Exec(`INSERT INTO firn_marks VALUES ('default/key/ticket:lost', 500, 1, '{"halted":"90000","family":"ticket:"}')`); err != nil {
+		t.Fatal(err)
+	}
+	s.Get("/v1/segment/ticket:lost")
+
+	scrape := s.Get("/metrics").Body
+	for series, want := range map[string]float64{
+		`firn_key_fullness_ratio{key="legacy"}`:        0.75,
+		`firn_key_until_max_ids{key="legacy"}`:         25,
+		`firn_key_issued_total{key="invoice"}`:         8,
+		`firn_key_starved_total{key="invoice"}`:        0,
+		`firn_family_issued_total{family="ticket:"}`:   36,
+		`firn_family_keys_in_use{family="ticket:"}`:    9,
+		`firn_family_keys_halted{family="ticket:"}`:    1,
+		`firn_family_fullness_ratio{family="ticket:"}`: 0.8,
+		`firn_ids_issued_total{kind="segment"}`:        54,
+		`firn_keys_halted`:                             1,
+	} {
+		if got := scrapedValue(t, scrape, series); got != want {
+			t.Errorf("%s is %v, want %v", series, got, want)
+		}
+	}
+	for _, unwanted := range []string{`key="ticket:`, `firn_key_remaining_ids{key="invoice"}`, `firn_key_fullness_ratio{key="old"}`} {
+		if strings.Contains(scrape, unwanted) {
+			t.Errorf("the scrape has %s", unwanted)
+		}
+	}
+	if status := s.Get("/v1/admin/status").Body; !strings.Contains(status, `"needs_store":true`) || strings.Contains(status, "invoice") {
+		t.Errorf("want no runway of an ordered key in %s", status)
 	}
 }
 

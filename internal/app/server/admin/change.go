@@ -13,7 +13,7 @@ import (
 // The routes here take the key in the body, since browsers cannot put one such as ".." in a path.
 
 const (
-	// Above nearlyRounded a key may well pass 2^53 in its life. The page's keychange.js has the same number.
+	// Above nearlyRounded a key may well pass 2^53 in its life. The page's keyadvance.js has the same number.
 	nearlyRounded = 1<<53 - 1_000_000_000_000
 
 	roundingWarning = "JavaScript rounds numbers above 2^53, so ioredis and node-redis would give one value for several IDs of this key; " +

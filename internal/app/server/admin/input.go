@@ -63,6 +63,17 @@ func queryNumber(query *fasthttp.Args, name string, fallback, lowest, highest in
 	return n, nil
 }
 
+func querySwitch(query *fasthttp.Args, name string) (bool, error) {
+	if !query.Has(name) {
+		return false, nil
+	}
+	on, err := strconv.ParseBool(string(query.Peek(name)))
+	if err != nil {
+		return false, fmt.Errorf("%w: %s must be true or false, not %.40q", firn.ErrInvalid, name, query.Peek(name))
+	}
+	return on, nil
+}
+
 func queryTime(query *fasthttp.Args, name string) (time.Time, error) {
 	text := string(query.Peek(name))
 	t, err := time.Parse(time.RFC3339, text)

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -22,15 +23,19 @@ type keyPage struct {
 	Halted  int      `json:"halted"`
 	Matches int      `json:"matches"`
 	Keys    []keyRow `json:"keys"`
+	Retired int      `json:"retired,omitempty"`
+	Fullest fullKey  `json:"fullest,omitzero"`
+}
+
+type fullKey struct {
+	Key      string  `json:"key"`
+	Fullness float64 `json:"fullness"`
 }
 
 type keyRow struct {
-	Key         string  `json:"key"`
-	Mark        int64   `json:"mark,string"`
-	Step        int64   `json:"step"`
-	Halted      bool    `json:"halted"`
-	HighestMark int64   `json:"highest_mark,string,omitempty"`
-	Local       *keyUse `json:"local,omitempty"`
+	keyjson.Key
+	Local       *keyUse    `json:"local,omitempty"`
+	LocalFamily *familyUse `json:"local_family,omitempty"`
 }
 
 // keyUse is this server's use of a key.
@@ -43,55 +48,93 @@ type keyUse struct {
 	Starved     uint64  `json:"starved"`
 }
 
+// familyUse is this server's use of a family's keys.
+type familyUse struct {
+	Rate     float64 `json:"rate"`
+	Held     int     `json:"held"`
+	Halted   int     `json:"halted"`
+	Starved  uint64  `json:"starved"`
+	Fullest  string  `json:"fullest,omitempty"`
+	Fullness float64 `json:"fullness,omitempty"`
+}
+
+// A keyQuery chooses a page of the listing.
+type keyQuery struct {
+	search        string // in lower case
+	retired       bool   // in place of the keys that issue
+	offset, limit int
+}
+
 func (a *admin) listKeys(ctx *fasthttp.RequestCtx) (any, error) {
-	query := ctx.QueryArgs()
-	offset, err := queryNumber(query, "offset", 0, 0, math.MaxInt32)
-	if err != nil {
-		return nil, err
-	}
-	limit, err := queryNumber(query, "limit", defaultPageSize, 1, maxPageSize)
-	if err != nil {
+	args := ctx.QueryArgs()
+	offset, offsetErr := queryNumber(args, "offset", 0, 0, math.MaxInt32)
+	limit, limitErr := queryNumber(args, "limit", defaultPageSize, 1, maxPageSize)
+	retired, retiredErr := querySwitch(args, "retired")
+	if err := cmp.Or(offsetErr, limitErr, retiredErr); err != nil {
 		return nil, err
 	}
 	keys, age, err := recent(a.Listings.Keys)
 	if err != nil {
 		return nil, err
 	}
-	page := pageOfKeys(keys, string(query.Peek("search")), offset, limit)
+	search := strings.ToLower(strings.TrimSpace(string(args.Peek("search"))))
+	page := pageOfKeys(keys, keyQuery{search, retired, offset, limit})
 	page.freshness = age
-	addUse(page.Keys, a.Service.KeyStats())
+	page.addUse(a.Service.KeySummary())
 	return page, nil
 }
 
 // pageOfKeys puts halted keys first, so that none hides on a later page.
-func pageOfKeys(keys []segment.KeyInfo, search string, offset, limit int) keyPage {
-	page := keyPage{Total: len(keys), Keys: []keyRow{}}
-	search = strings.ToLower(strings.TrimSpace(search))
+func pageOfKeys(keys []segment.Description, query keyQuery) keyPage {
+	page := keyPage{Keys: []keyRow{}}
 	for _, halted := range []bool{true, false} {
 		for _, key := range keys {
 			if key.Halted != halted {
 				continue
 			}
-			if halted {
-				page.Halted++
-			}
-			if search != "" && !strings.Contains(strings.ToLower(key.Name), search) {
+			if page.count(key); key.Retired != query.retired || !strings.Contains(strings.ToLower(key.Name), query.search) {
 				continue
 			}
-			if page.Matches++; page.Matches > offset && len(page.Keys) < limit {
-				page.Keys = append(page.Keys, keyRow{Key: key.Name, Mark: key.Mark, Step: key.Step, Halted: key.Halted, HighestMark: key.HighestMark})
+			if page.Matches++; page.Matches > query.offset && len(page.Keys) < query.limit {
+				page.Keys = append(page.Keys, keyRow{Key: keyjson.Describe(key)})
 			}
 		}
 	}
 	return page
 }
 
-func addUse(rows []keyRow, sorted []segment.Stats) {
-	for i := range rows {
-		at, used := slices.BinarySearchFunc(sorted, rows[i].Key, func(s segment.Stats, key string) int { return strings.Compare(s.Name, key) })
-		if used {
-			s := sorted[at]
-			rows[i].Local = &keyUse{s.Rate, s.Step, s.CurrentSize, s.CurrentUsed, s.Prefetched, s.Starved}
+func (p *keyPage) count(key segment.Description) {
+	if key.Retired {
+		p.Retired++
+		return
+	}
+	if p.Total++; key.Halted {
+		p.Halted++
+	}
+	p.noteFullness(key.Name, key.Fullness)
+}
+
+func (p *keyPage) noteFullness(key string, fullness float64) {
+	if fullness > p.Fullest.Fullness {
+		p.Fullest = fullKey{key, fullness}
+	}
+}
+
+func (p *keyPage) addUse(summary segment.Summary) {
+	families := make(map[string]*familyUse, len(summary.Families))
+	for _, f := range summary.Families {
+		families[f.Prefix] = &familyUse{f.Rate, f.Held, f.Halted, f.Starved, f.Fullest, f.Fullness}
+		p.Halted += f.Halted
+		p.noteFullness(f.Fullest, f.Fullness)
+	}
+	for i := range p.Keys {
+		row := &p.Keys[i]
+		at, used := slices.BinarySearchFunc(summary.Keys, row.Key.Key, func(s segment.Stats, key string) int { return strings.Compare(s.Name, key) })
+		if row.Family {
+			row.LocalFamily = families[row.Key.Key]
+		} else if used {
+			s := summary.Keys[at]
+			row.Local = &keyUse{s.Rate, s.Step, s.CurrentSize, s.CurrentUsed, s.Prefetched, s.Starved}
 		}
 	}
 }

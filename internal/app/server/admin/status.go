@@ -36,6 +36,9 @@ type snowflakeStatus struct {
 type segmentStatus struct {
 	Issued   uint64     `json:"issued,string"`
 	FirstDry *keyRunway `json:"first_dry,omitempty"`
+
+	// NeedsStore tells of ordered keys or families in use, which have no runway to speak of.
+	NeedsStore bool `json:"needs_store,omitempty"`
 }
 
 type keyRunway struct {
@@ -59,17 +62,17 @@ func (a *admin) status(*fasthttp.RequestCtx) (any, error) {
 		}
 	}
 	if a.Config.Issues(config.Segment) {
-		reply.Segment = sumKeys(a.Service.KeyStats())
+		reply.Segment = sumKeys(a.Service.KeySummary())
 	}
 	return reply, nil
 }
 
 // sumKeys finds the key that its present rate would empty first.
-func sumKeys(keys []segment.Stats) *segmentStatus {
-	var sum segmentStatus
-	for _, key := range keys {
-		sum.Issued += key.Issued
-		if key.Rate <= 0 || key.Halted {
+func sumKeys(summary segment.Summary) *segmentStatus {
+	sum := segmentStatus{Issued: summary.Issued, NeedsStore: len(summary.Families) > 0}
+	for _, key := range summary.Keys {
+		sum.NeedsStore = sum.NeedsStore || key.Ordered
+		if key.Rate <= 0 || key.Halted || key.Ordered {
 			continue
 		}
 		if runway := float64(key.Remaining) / key.Rate; sum.FirstDry == nil || runway < sum.FirstDry.RunwaySeconds {

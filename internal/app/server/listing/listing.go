@@ -19,7 +19,7 @@ var errSlow = fmt.Errorf("%w: the store has not answered within %v", firn.ErrUna
 
 // Listings are the caches of one server.
 type Listings struct {
-	Keys    *Cache[[]segment.KeyInfo]
+	Keys    *Cache[[]segment.Description] // with the families, but not their keys
 	Workers *Cache[lease.Registry]
 }
 

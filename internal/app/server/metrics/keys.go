@@ -14,7 +14,7 @@ import (
 const maxLabelledKeys = 100
 
 var (
-	keysInUse   = gauge("keys_in_use", "Keys that this server has been asked for.")
+	keysInUse   = gauge("keys_in_use", "Keys that this server has been asked for, and still holds.")
 	keysHalted  = gauge("keys_halted", "Keys that this server has found halted.")
 	keysStarved = counter("keys_starved_total", "Calls that had to wait for the store, over all keys.")
 
@@ -22,38 +22,43 @@ var (
 	keyRemaining = gauge("key_remaining_ids", "IDs of the key that can be issued without the store.", "key")
 	keyStarved   = counter("key_starved_total", "Calls for the key that had to wait for the store.", "key")
 	keyHalted    = gauge("key_halted", "1 if the key is halted.", "key")
+
+	familyKeysInUse  = gauge("family_keys_in_use", "Keys of the family that this server holds.", "family")
+	familyKeysHalted = gauge("family_keys_halted", "Keys of the family that this server has found halted.", "family")
+	familyIssued     = counter("family_issued_total", "IDs of the family's keys handed out.", "family")
+	familyStarved    = counter("family_starved_total", "Calls for the family's keys that had to wait for the store.", "family")
+	familyFullness   = gauge("family_fullness_ratio", "The highest fullness among the family's keys that this server holds.", "family")
 )
 
-// keyStats lists the keys only while one is halted: that is how an idle key hears that it was advanced.
-func (s Server) keyStats() []segment.Stats {
-	stats := s.Service.KeyStats()
-	if !slices.ContainsFunc(stats, func(key segment.Stats) bool { return key.Halted }) {
-		return stats
-	}
-	s.Listings.Keys.Get(listingAge)
-	return s.Service.KeyStats()
-}
-
-func collectKeys(out chan<- prometheus.Metric, keys []segment.Stats) {
-	var ids, starved, halted float64
-	for _, key := range keys {
-		ids += float64(key.Issued)
-		starved += float64(key.Starved)
+func collectKeys(out chan<- prometheus.Metric, summary segment.Summary) {
+	held, halted := float64(len(summary.Keys)), 0.0
+	for _, key := range summary.Keys {
 		halted += oneIf(key.Halted)
 	}
-	issued.send(out, ids, string(config.Segment))
-	keysInUse.send(out, float64(len(keys)))
+	for _, f := range summary.Families {
+		held += float64(f.Held)
+		halted += float64(f.Halted)
+		familyKeysInUse.send(out, float64(f.Held), f.Prefix)
+		familyKeysHalted.send(out, float64(f.Halted), f.Prefix)
+		familyIssued.send(out, float64(f.Issued), f.Prefix)
+		familyStarved.send(out, float64(f.Starved), f.Prefix)
+		familyFullness.send(out, f.Fullness, f.Prefix)
+	}
+	issued.send(out, float64(summary.Issued), string(config.Segment))
+	keysInUse.send(out, held)
 	keysHalted.send(out, halted)
-	keysStarved.send(out, starved)
+	keysStarved.send(out, float64(summary.Starved))
 
 	// Ranked by the count since the start, not by the rate, so that the chosen keys seldom change.
-	slices.SortStableFunc(keys, func(a, b segment.Stats) int {
+	keys := slices.SortedStableFunc(slices.Values(summary.Keys), func(a, b segment.Stats) int {
 		return cmp.Or(cmp.Compare(oneIf(b.Halted), oneIf(a.Halted)), cmp.Compare(b.Issued, a.Issued))
 	})
 	for _, key := range keys[:min(len(keys), maxLabelledKeys)] {
 		keyIssued.send(out, float64(key.Issued), key.Name)
-		keyRemaining.send(out, float64(key.Remaining), key.Name)
 		keyStarved.send(out, float64(key.Starved), key.Name)
 		keyHalted.send(out, oneIf(key.Halted), key.Name)
+		if !key.Ordered { // which holds no IDs, and so would always seem dry
+			keyRemaining.send(out, float64(key.Remaining), key.Name)
+		}
 	}
 }

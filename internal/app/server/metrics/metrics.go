@@ -21,7 +21,7 @@ const (
 
 	maxScrapes = 8 // at once
 
-	// listingAge is long because every server of a cluster lists every worker.
+	// listingAge is long because every server of a cluster lists every worker and key.
 	listingAge = time.Minute
 )
 
@@ -90,7 +90,11 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	if server.Config.Issues(config.Segment) {
-		collectKeys(out, server.keyStats())
+		// The listing comes first, since it is how an idle key hears that its halt is over.
+		listed := server.Listings.Keys.Get(listingAge).Value
+		summary := server.Service.KeySummary()
+		collectKeys(out, summary)
+		collectFullness(out, listed, summary.Keys)
 	}
 	c.metrics.collectRequests(out)
 	c.metrics.collectCalls(out)

@@ -59,7 +59,8 @@ func TestKeySeriesAreCapped(t *testing.T) {
 	for i := range keys {
 		keys[i] = segment.Stats{Name: fmt.Sprint("key-", i), Issued: uint64(i), Remaining: 5, Starved: 1, Halted: i == 3}
 	}
-	collect := prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { collectKeys(out, keys) })
+	summary := segment.Summary{Issued: 49_995_000, Starved: 10_000, Keys: keys}
+	collect := prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { collectKeys(out, summary) })
 	if n := testutil.CollectAndCount(collect); n != 4+4*maxLabelledKeys {
 		t.Errorf("got %d series", n)
 	}

@@ -3,18 +3,30 @@ package service
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/lease"
 	"github.com/firn/firn/segment"
 )
 
-// Keys describes every segment key, as the store has it.
-func (s *Service) Keys() ([]segment.KeyInfo, error) {
-	if s.keys == nil {
-		return nil, errSegmentOff
+// Keys describes the keys and the families, retired ones too, in byte order. It leaves
+// out the keys under a family's prefix, which may be millions.
+func (s *Service) Keys() (all []segment.Description, _ error) {
+	var query segment.Query
+	for {
+		page, next, err := s.BrowseKeys(query)
+		if err != nil {
+			return nil, err
+		}
+		if all, query.Cursor = append(all, page...), next; next == "" {
+			break
+		}
 	}
-	return s.keys.List(s.Deadline())
+	// Some stores give pages in no order, and a key on two of them.
+	slices.SortStableFunc(all, func(a, b segment.Description) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(all, func(a, b segment.Description) bool { return a.Name == b.Name && a.Spec.Family == b.Spec.Family }), nil
 }
 
 // CreateKey adds a segment key whose first ID is start.
@@ -108,14 +120,17 @@ func (s *Service) AdvanceKey(key string, to int64) error {
 	return s.keys.Advance(s.Deadline(), key, to)
 }
 
-// KeyStats returns this process's figures for the keys that it has been asked
-// for. It does not call the store.
-func (s *Service) KeyStats() []segment.Stats {
+// KeySummary returns this process's figures for the keys and families that it has
+// been asked for. It does not call the store.
+func (s *Service) KeySummary() segment.Summary {
 	if s.keys == nil {
-		return nil
+		return segment.Summary{}
 	}
-	return s.keys.Stats()
+	return s.keys.Summary()
 }
+
+// KeyStats returns the part of KeySummary that is about single keys.
+func (s *Service) KeyStats() []segment.Stats { return s.KeySummary().Keys }
 
 // Workers reads the namespace's worker records from the store.
 func (s *Service) Workers() (lease.Registry, error) {
