@@ -104,10 +104,12 @@ paths:
   /v1/admin/keys:
     get:
       operationId: listKeys
-      summary: One page of the keys, halted ones first and then by name
+      summary: One page of the keys and families, halted ones first and then by name
+      description: The keys under a family's prefix are left out; browseKeys gives those.
       security: [{}, {adminToken: []}]
       parameters:
         - {name: search, in: query, description: Part of a name in any letter case., schema: {type: string}}
+        - {name: retired, in: query, description: Gives the retired keys in place of the others., schema: {type: boolean, default: false}}
         - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
       responses:
@@ -122,7 +124,80 @@ paths:
         default: {$ref: "#/components/responses/Other"}
     post:
       operationId: createKey
-      summary: Create a key
+      summary: Create a key or a family
+      security: [{}, {adminToken: []}]
+      requestBody: {$ref: "#/components/requestBodies/Definition"}
+      responses:
+        "201": {$ref: "#/components/responses/NewKey"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Exists"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+  /v1/admin/keys/preview:
+    post:
+      operationId: previewKey
+      summary: Describe the key that the same body would create, and create nothing
+      description: The key's name may be left out. The date is that of the server's clock. Only creating finds that two families would share keys.
+      security: [{}, {adminToken: []}]
+      requestBody: {$ref: "#/components/requestBodies/Definition"}
+      responses:
+        "200": {$ref: "#/components/responses/NewKey"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Exists"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+  /v1/admin/keys/show:
+    get:
+      operationId: showKey
+      summary: Describe one key or family, retired or not
+      security: [{}, {adminToken: []}]
+      parameters: [{name: key, in: query, required: true, schema: {$ref: "#/components/schemas/KeyName"}}]
+      responses:
+        "200": {$ref: "#/components/responses/Key"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+  /v1/admin/keys/browse:
+    get:
+      operationId: browseKeys
+      summary: One page of keys straight from the store, retired ones too
+      description: A page may be empty though more follow. On Redis and through a mirror the pages come in no order, and a key may be on two of them.
+      security: [{}, {adminToken: []}]
+      parameters:
+        - {name: prefix, in: query, description: "Starts each name. Without it the families are listed, and none of their keys.", schema: {type: string}}
+        - {name: cursor, in: query, description: The next_cursor of the page before., schema: {type: string}}
+        - {name: limit, in: query, description: About the most keys on the page., schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}}
+      responses:
+        "200":
+          description: The page.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [keys]
+                properties:
+                  keys: {type: array, items: {$ref: "#/components/schemas/Key"}}
+                  next_cursor: {type: string, description: Absent on the last page.}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+  /v1/admin/keys/set:
+    post:
+      operationId: setKey
+      summary: Change a key's step, max or format
       security: [{}, {adminToken: []}]
       requestBody:
         required: true
@@ -132,17 +207,46 @@ paths:
               type: object
               additionalProperties: false
               required: [key]
+              minProperties: 2
               properties:
                 key: {$ref: "#/components/schemas/KeyName"}
-                start: {allOf: [{$ref: "#/components/schemas/Whole"}], description: The first ID; 1 if left out.}
-                step: {allOf: [{$ref: "#/components/schemas/Whole"}], description: "At most 100,000,000; 1,000 if left out."}
+                step: {$ref: "#/components/schemas/Whole"}
+                max: {allOf: [{$ref: "#/components/schemas/Whole"}], description: '"0" removes the max of a dated or ordered key.'}
+                format: {type: string, description: An empty one removes the format.}
       responses:
-        "201": {$ref: "#/components/responses/ChangedKey"}
+        "200": {$ref: "#/components/responses/Key"}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
-        "409": {$ref: "#/components/responses/Exists"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+  /v1/admin/keys/retire:
+    post:
+      operationId: retireKey
+      summary: Stop and hide a key, which keeps its mark
+      security: [{}, {adminToken: []}]
+      requestBody: {$ref: "#/components/requestBodies/KeyName"}
+      responses:
+        "200": {$ref: "#/components/responses/Key"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+  /v1/admin/keys/revive:
+    post:
+      operationId: reviveKey
+      summary: Bring a retired key back
+      security: [{}, {adminToken: []}]
+      requestBody: {$ref: "#/components/requestBodies/KeyName"}
+      responses:
+        "200": {$ref: "#/components/responses/Key"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
   /v1/admin/keys/advance:
@@ -241,6 +345,36 @@ components:
     Count: {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 100000, default: 1}}
     Layout: {name: layout, in: query, description: A preset or a spelled-out layout; the server's if left out., schema: {type: string}}
 
+  requestBodies:
+    Definition:
+      required: true
+      description: Settings that contradict each other give 400. So do all but start and step if the keys are in another system's table.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              key: {allOf: [{$ref: "#/components/schemas/KeyName"}], description: Only a preview can do without it.}
+              start: {allOf: [{$ref: "#/components/schemas/Whole"}], description: "The first ID; if left out, 1 or the period's first."}
+              step: {allOf: [{$ref: "#/components/schemas/Whole"}], description: "At most 100,000,000; if left out, 1,000 or less."}
+              max: {allOf: [{$ref: "#/components/schemas/Whole"}], description: The highest ID.}
+              period: {$ref: "#/components/schemas/Period"}
+              digits: {type: integer, minimum: 1, description: The length of the number after the date; 6 if left out.}
+              zone: {type: string, description: The date's time zone; UTC if left out., example: Asia/Shanghai}
+              format: {$ref: "#/components/schemas/Format"}
+              ordered: {type: boolean, description: "A call that starts after another has returned gets a higher ID, on any server."}
+              family: {type: boolean, description: "The name is a prefix, and each key under it is created by its first use."}
+    KeyName:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [key]
+            properties: {key: {$ref: "#/components/schemas/KeyName"}}
+
   headers:
     Space:
       description: The server's ID space. IDs are unique only within one. Absent if it has only another system's table.
@@ -260,8 +394,15 @@ components:
             required: [ids]
             properties:
               ids: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Digits"}}
+              labels: {type: array, minItems: 1, items: {type: string}, description: "The label of each ID, if its key has a format."}
         text/plain:
           schema: {type: string, pattern: '^(\d+\n)+$'}
+    Key:
+      description: The key as the store has it.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
+    NewKey:
+      description: The key with its defaults filled in, its start as the mark, and any warning.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
     ChangedKey:
       description: The key and the mark that was written.
       content:
@@ -286,7 +427,7 @@ components:
       description: The server has no admin token, and the request is not a local, same-site one.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     NotFound:
-      description: The key is unknown, or this kind of ID is switched off.
+      description: The key is unknown or retired, or this kind of ID is switched off.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     Exists:
       description: The key exists already.
@@ -305,6 +446,9 @@ components:
     Whole:
       oneOf: [{$ref: "#/components/schemas/Digits"}, {type: integer, format: int64, minimum: 1}]
     KeyName: {type: string, minLength: 1, maxLength: 255, description: At most 255 bytes of UTF-8 without control characters.}
+    Period: {type: string, enum: [day, month, year], description: The date that each ID starts with.}
+    Format: {type: string, maxLength: 100, description: Gives each ID a label., example: "ORD-{yyyy}{mm}{dd}-{n}"}
+    Fullness: {type: number, minimum: 0, maximum: 1, description: "The share of its IDs that a bounded key has reserved, or a dated one in this period. Absent if 0."}
     Space: {type: string, pattern: '^[a-z0-9]{1,64}$', example: k3v7q2xw5mzr4t6a}
     ListedAt: {type: string, format: date-time, description: When the store gave this listing.}
     Stale: {type: string, description: Present if the store gave no newer listing; says why.}
@@ -412,6 +556,7 @@ components:
               additionalProperties: false
               required: [key, runway_seconds]
               properties: {key: {type: string}, runway_seconds: {type: number}}
+            needs_store: {type: boolean, description: "Present if the server has used an ordered key or a family, which first_dry leaves out."}
     KeyPage:
       type: object
       additionalProperties: false
@@ -419,8 +564,15 @@ components:
       properties:
         listed_at: {$ref: "#/components/schemas/ListedAt"}
         stale: {$ref: "#/components/schemas/Stale"}
-        total: {type: integer}
-        halted: {type: integer, description: Counted over all keys.}
+        total: {type: integer, description: The keys and families that are not retired.}
+        retired: {type: integer, description: The others; absent if there are none.}
+        halted: {type: integer, description: "Counted over all keys of the total, and those of families that this server holds."}
+        fullest:
+          type: object
+          description: The fullest of the same keys; absent if none has any fullness.
+          additionalProperties: false
+          required: [key, fullness]
+          properties: {key: {$ref: "#/components/schemas/KeyName"}, fullness: {$ref: "#/components/schemas/Fullness"}}
         matches: {type: integer}
         keys: {type: array, items: {$ref: "#/components/schemas/Key"}}
     Key:
@@ -433,9 +585,34 @@ components:
         step: {type: integer}
         halted: {type: boolean}
         highest_mark: {allOf: [{$ref: "#/components/schemas/Digits"}], description: What a halted key is known to have reached.}
+        max: {$ref: "#/components/schemas/Digits"}
+        period: {$ref: "#/components/schemas/Period"}
+        digits: {type: integer}
+        zone: {type: string}
+        format: {$ref: "#/components/schemas/Format"}
+        ordered: {type: boolean}
+        family: {type: boolean}
+        retired: {type: boolean}
+        created_by: {type: string, description: The prefix of the family that created the key.}
+        next: {allOf: [{$ref: "#/components/schemas/Digits"}], description: The first ID that a reservation would get now; absent if none is left.}
+        next_label: {type: string}
+        fullness: {$ref: "#/components/schemas/Fullness"}
+        warning: {type: string, description: "Only from createKey and previewKey: the IDs are near or above 2^53, or the family has no mirror."}
+        local_family:
+          type: object
+          description: Only from listKeys. This server's use of a family's keys; absent until it is asked for one.
+          additionalProperties: false
+          required: [rate, held, halted, starved]
+          properties:
+            rate: {type: number, description: IDs a second.}
+            held: {type: integer, description: Keys in memory.}
+            halted: {type: integer}
+            starved: {type: integer}
+            fullest: {$ref: "#/components/schemas/KeyName"}
+            fullness: {$ref: "#/components/schemas/Fullness"}
         local:
           type: object
-          description: This server's use of the key; absent until it is asked for it.
+          description: Only from listKeys. This server's use of the key; absent until it is asked for it.
           additionalProperties: false
           required: [rate, step, current_size, current_used, prefetched, starved]
           properties:

@@ -54,14 +54,14 @@ function showID({ layout, decoded, text }) {
   const unused = idBits - layout.fields.reduce((sum, field) => sum + field.bits, 0);
   const fields = layout.fields.map((field, i) => ({ ...field, tone: `field-${field.name === "sequence" ? field.name : i}` }));
   const tones = [{ bits: unused, tone: "field-unused" }, ...fields].flatMap((field) => Array(field.bits).fill(field.tone));
-  const valueOf = ({ name }) => (name === "time" ? decoded.time : String(decoded.fields[name]));
+  const textOf = ({ name }) => (name === "time" ? decoded.time : String(decoded.fields[name]));
 
   setText(byId("decode-error"), bits.slice(0, unused).includes("1") ? "This ID has bits set above the layout's fields. It comes from another layout: pick that one." : "");
   setText(byId("decode-note"), decoded && describeReading(decoded, text));
   byId("decode-bits").replaceChildren(...tones.map((tone, i) => element("span", { class: bits[i] === "1" ? `${tone} set` : tone }, bits[i])));
   byId("decode-values").replaceChildren(...fields.map((field) => element("div", { class: field.tone },
     element("dt", {}, `${field.name} · ${count(field.bits, "bit")}`),
-    element("dd", { class: "mono" }, decoded ? valueOf(field) : "–"))));
+    element("dd", { class: "mono" }, decoded ? textOf(field) : "–"))));
 }
 
 const findRange = api.latest(loadRange, ({ lo, hi }) => showRange(`WHERE id BETWEEN ${lo} AND ${hi}`, ""), (error) => showRange("", error.message));

@@ -49,9 +49,10 @@ function showRunway({ snowflake, segment }) {
   const limits = [];
   if (snowflake) limits.push({ name: "Snowflake IDs", seconds: snowflake.runway_seconds });
   if (segment?.first_dry) limits.push({ name: `Key “${segment.first_dry.key}”`, seconds: segment.first_dry.runway_seconds });
-  if (limits.length === 0) return showTile("runway", "", "–", "No key is being used on this node");
+  const always = segment?.needs_store ? "Ordered keys and a family's new keys always need it" : "";
+  if (limits.length === 0) return showTile("runway", "", "–", always || "No key is being used on this node");
   const [first] = limits.sort((a, b) => a.seconds - b.seconds);
-  const note = `${first.name} would stop first`;
+  const note = `${first.name} would stop first${always && `. ${always}`}`;
   showTile("runway", first.seconds < shortRunwaySeconds ? "warn" : "", duration(first.seconds), note);
 }
 
