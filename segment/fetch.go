@@ -143,7 +143,7 @@ func (k *Key) plan() (ledger.Request, pace) {
 
 // request says what the key knows of itself. The caller holds k.mu.
 func (k *Key) request() ledger.Request {
-	req := ledger.Request{Key: k.name, Granted: k.buffer.granted, Step: k.pace.keyStep, Halted: k.halted}
+	req := ledger.Request{Key: k.name, Granted: k.buffer.granted, Space: k.space, Step: k.pace.keyStep, Halted: k.halted}
 	if kind := k.kind.Load(); kind != plain {
 		req.Kind = kind
 	}
@@ -173,6 +173,9 @@ func (k *Key) reserve(req ledger.Request) (ledger.Grant, error) {
 func (k *Key) accept(req ledger.Request, grant ledger.Grant, next pace) error {
 	if k.learn(grant); grant.Recalled {
 		k.buffer.drop()
+	}
+	if grant.End() > k.buffer.granted {
+		k.space = grant.Space
 	}
 	if !grant.Until.IsZero() {
 		if ledger.Passed(grant.Until, time.Now()) {

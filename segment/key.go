@@ -51,6 +51,7 @@ type Key struct {
 	shelf     *shelfLife   // of a dated key
 	turn      *ledger.Turn // of an ordered key
 	fullness  float64
+	space     string // of the highest range, if the ledger names it
 
 	fetching  bool
 	failures  int // reservations that failed in a row

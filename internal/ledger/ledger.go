@@ -140,6 +140,9 @@ type Request struct {
 	// the key, or 0. A mark below it means that writes were lost.
 	Granted int64
 
+	// Space is that of the Grant which ended at Granted.
+	Space string
+
 	// Step is the key's step as last seen.
 	Step int64
 
@@ -176,6 +179,9 @@ func (r Request) IsAbove(mark int64) bool {
 // A Grant answers a Request.
 type Grant struct {
 	Range
+
+	// Space names the ID space of the range, if the ledger's ranges can be of several.
+	Space string
 
 	// Step is the key's step now, or 0 if the ledger does not know it.
 	Step int64
