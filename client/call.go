@@ -15,6 +15,7 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/firnpb"
+	"github.com/firn/firn/internal/ledger"
 )
 
 // patience is how long each round of a call may take. The last has what is left of the timeout.
@@ -121,10 +122,23 @@ func (c *Client) explain(ctx context.Context, err, refused error) error {
 	case st.Code() == codes.Unavailable:
 		e.message = "no server could issue: " + unwrapRetries(err)
 	}
+	if refusalOf(err).GetRetired() {
+		e.kinds = append(slices.Clip(e.kinds), ledger.ErrRetired)
+	}
 	if refused != nil && !isVerdict(err) {
 		e.message, e.kinds = e.message+"; "+refused.Error(), append(slices.Clip(e.kinds), refused)
 	}
 	return e
+}
+
+// refusalOf returns the details that a server gave with its error, or nil.
+func refusalOf(err error) *firnpb.Refusal {
+	for _, detail := range status.Convert(err).Details() {
+		if refusal, ok := detail.(*firnpb.Refusal); ok {
+			return refusal
+		}
+	}
+	return nil
 }
 
 // unwrapRetries returns the last attempt's message without grpc-go's account of the retries.

@@ -115,7 +115,10 @@ func (c *Client) segments(name string, labels bool) fetcher {
 // LocalKey returns a source that fetches whole ranges of a segment key ahead of
 // need, and issues them from memory in rising order. IDs still held at Close
 // become a gap. No server is asked until the first ID is, so that is when
-// [firn.ErrUnknownKey] shows.
+// [firn.ErrUnknownKey] shows, and from then on the Key knows its settings and labels.
+//
+// A dated key's IDs are dropped when their period ends. An ordered key holds
+// none: each call waits for a server, and calls that wait together share a request.
 func (c *Client) LocalKey(name string) (*segment.Key, error) {
 	return c.local.Key(context.Background(), name)
 }

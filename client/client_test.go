@@ -16,9 +16,10 @@ import (
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/testing/rpctest"
+	"github.com/firn/firn/segment"
 )
 
-func localKey(t testing.TB, c *client.Client, name string) firn.Source {
+func localKey(t testing.TB, c *client.Client, name string) *segment.Key {
 	t.Helper()
 	key, err := c.LocalKey(name)
 	rpctest.Must(t, err)

@@ -1,40 +1,98 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"sync"
+	"fmt"
+	"math"
+	"sync/atomic"
+	"time"
 
 	"github.com/firn/firn/internal/firnpb"
+	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/ledger"
 )
+
+// This host's clock may run slow by one part in driftDivisor, the most that a time service corrects.
+const driftDivisor = 2000
 
 // remoteLedger lets package segment take its ranges from the servers.
 type remoteLedger struct {
 	client *Client
 
-	// spaces has, by key, the space of the highest range. Only there can its end prove a loss.
-	spaces sync.Map
+	lastKind atomic.Pointer[keyspec.Kind] // so that a family's keys share one
 }
 
+// Get asks no server. Until the first range tells the key's step, the least will do.
 func (l *remoteLedger) Get(_ context.Context, key string) (ledger.Entry, error) {
-	return ledger.Entry{Name: key, Step: ledger.DefaultStep}, nil
+	return ledger.Entry{Name: key, Step: 1}, nil
 }
 
 func (l *remoteLedger) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
-	request := &firnpb.RangeRequest{Key: req.Key, Count: int32(req.Count), PreviousEnd: req.Granted}
-	if space, known := l.spaces.Load(req.Key); known {
-		request.PreviousSpace = new(space.(string))
+	kind, left := cmp.Or(req.Kind, new(keyspec.Kind)), int64(math.MaxInt64)
+	for {
+		// The callers are counted before the request is sent. An ordered key serves no later one from its reply.
+		needed := req.Size(kind, keyspec.Room{Left: left})
+		if needed == 0 && (kind.Ordered || req.Granted == 0 || left < math.MaxInt64) {
+			return ledger.Grant{}, ledger.ErrNotNeeded
+		}
+		grant, err := l.ask(ctx, req, max(needed, 1))
+		if left = refusalOf(err).GetIdsLeft(); left < 1 || left >= needed {
+			return grant, err
+		}
 	}
+}
+
+// ask gets a range of at least needed IDs.
+func (l *remoteLedger) ask(ctx context.Context, req ledger.Request, needed int64) (ledger.Grant, error) {
+	request := &firnpb.RangeRequest{
+		Key: req.Key, Count: int32(max(req.Count, needed)), MinCount: new(int32(needed)), PreviousEnd: req.Granted, HeedsFreshness: true,
+	}
+	if req.Granted > 0 {
+		request.PreviousSpace = &req.Space // only there can the end prove a loss
+	} else {
+		request.Count = max(request.Count, ledger.DefaultStep)
+	}
+	sent := time.Now()
 	reply, err := call(ctx, l.client, l.client.stub.Range, request)
 	if err != nil {
 		return ledger.Grant{}, err
 	}
-	granted := ledger.Range{First: reply.First, Count: int64(reply.Count)}
-	if granted.End() > req.Granted {
-		l.spaces.Store(req.Key, reply.Space)
+	grant := ledger.Grant{Range: ledger.Range{First: reply.First, Count: int64(reply.Count)}, Space: reply.Space}
+	if grant.Kind, err = l.kindOf(reply.Settings, req.Kind); err != nil {
+		return ledger.Grant{}, fmt.Errorf("key %q has settings that this client does not know; upgrade it: %w", req.Key, err)
 	}
-	return ledger.Grant{Range: granted}, nil
+	// A step that suits a server would make a large gap for each client.
+	grant.Step = min(cmp.Or(grant.Kind.Step, ledger.DefaultStep), ledger.DefaultStep)
+	if reply.FreshForMs != nil && !grant.Kind.Ordered {
+		fresh := time.Duration(*reply.FreshForMs) * time.Millisecond
+		grant.Until = sent.Add(fresh - fresh/driftDivisor)
+	}
+	return grant, nil
+}
+
+// kindOf reads a reply's settings, which are nil from an older server.
+func (l *remoteLedger) kindOf(s *firnpb.KeySettings, known *keyspec.Kind) (*keyspec.Kind, error) {
+	spec := keyspec.Spec{
+		Step: s.GetStep(), Start: s.GetStart(), Max: s.GetMax(),
+		Period: s.GetPeriod(), Digits: int(s.GetDigits()), Zone: s.GetZone(), Format: s.GetFormat(), Ordered: s.GetOrdered(),
+	}
+	for _, kind := range []*keyspec.Kind{known, l.lastKind.Load()} {
+		if kind != nil && kind.Spec == spec {
+			return kind, nil
+		}
+	}
+	// Only servers work out dates, so this host needs no time zone database.
+	zoneless := spec
+	zoneless.Zone = ""
+	kind, err := keyspec.Compile(zoneless)
+	if err != nil {
+		return nil, err
+	}
+	kind.Zone = spec.Zone
+	l.lastKind.Store(kind)
+	return kind, nil
 }
 
 // Check leaves it to the servers, which learn of the last range with each request for the next.

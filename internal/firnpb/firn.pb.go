@@ -197,7 +197,7 @@ func (x *IDs) GetLabels() []string {
 
 type RangeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A key that has been created.
+	// A key that has been created, or one of a family.
 	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
 	// 1 to 100,000,000.
 	Count int32 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
@@ -209,8 +209,15 @@ type RangeRequest struct {
 	// The space that the reply with that range named, even if it was empty. The
 	// end of another space's range halts nothing. If absent, this server's.
 	PreviousSpace *string `protobuf:"bytes,4,opt,name=previous_space,json=previousSpace,proto3,oneof" json:"previous_space,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The fewest IDs that will do, 1 to count. If absent, count. Given this, the
+	// server keeps ranges small where IDs are scarce, and gives an ordered key
+	// exactly this many. So read the reply's count.
+	MinCount *int32 `protobuf:"varint,5,opt,name=min_count,json=minCount,proto3,oneof" json:"min_count,omitempty"`
+	// The caller drops the range when the reply's fresh_for_ms is over. Without
+	// this promise, dated and ordered keys are refused.
+	HeedsFreshness bool `protobuf:"varint,6,opt,name=heeds_freshness,json=heedsFreshness,proto3" json:"heeds_freshness,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *RangeRequest) Reset() {
@@ -271,13 +278,33 @@ func (x *RangeRequest) GetPreviousSpace() string {
 	return ""
 }
 
+func (x *RangeRequest) GetMinCount() int32 {
+	if x != nil && x.MinCount != nil {
+		return *x.MinCount
+	}
+	return 0
+}
+
+func (x *RangeRequest) GetHeedsFreshness() bool {
+	if x != nil {
+		return x.HeedsFreshness
+	}
+	return false
+}
+
 // The IDs from first to first + count - 1 are the caller's.
 type RangeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	First int64                  `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
 	Count int32                  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
 	// The ID space that they are of.
-	Space         string `protobuf:"bytes,3,opt,name=space,proto3" json:"space,omitempty"`
+	Space string `protobuf:"bytes,3,opt,name=space,proto3" json:"space,omitempty"`
+	// For how long the IDs may be handed out, from when the request was sent. If
+	// absent, for ever. For a dated key it is until the period ends. For an
+	// ordered key it is 0: they are only for callers who were waiting by then.
+	FreshForMs *int64 `protobuf:"varint,4,opt,name=fresh_for_ms,json=freshForMs,proto3,oneof" json:"fresh_for_ms,omitempty"`
+	// Absent if the server is older than these settings.
+	Settings      *KeySettings `protobuf:"bytes,5,opt,name=settings,proto3" json:"settings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -333,6 +360,178 @@ func (x *RangeResponse) GetSpace() string {
 	return ""
 }
 
+func (x *RangeResponse) GetFreshForMs() int64 {
+	if x != nil && x.FreshForMs != nil {
+		return *x.FreshForMs
+	}
+	return 0
+}
+
+func (x *RangeResponse) GetSettings() *KeySettings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+// The settings of a key, as "firn keys create" takes them. Those that it does
+// not have are empty.
+type KeySettings struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Step  int64                  `protobuf:"varint,1,opt,name=step,proto3" json:"step,omitempty"`
+	// Only with a max.
+	Start         int64  `protobuf:"varint,2,opt,name=start,proto3" json:"start,omitempty"`
+	Max           int64  `protobuf:"varint,3,opt,name=max,proto3" json:"max,omitempty"`
+	Period        string `protobuf:"bytes,4,opt,name=period,proto3" json:"period,omitempty"`
+	Digits        int32  `protobuf:"varint,5,opt,name=digits,proto3" json:"digits,omitempty"`
+	Zone          string `protobuf:"bytes,6,opt,name=zone,proto3" json:"zone,omitempty"`
+	Format        string `protobuf:"bytes,7,opt,name=format,proto3" json:"format,omitempty"`
+	Ordered       bool   `protobuf:"varint,8,opt,name=ordered,proto3" json:"ordered,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KeySettings) Reset() {
+	*x = KeySettings{}
+	mi := &file_firn_v1_firn_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KeySettings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KeySettings) ProtoMessage() {}
+
+func (x *KeySettings) ProtoReflect() protoreflect.Message {
+	mi := &file_firn_v1_firn_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KeySettings.ProtoReflect.Descriptor instead.
+func (*KeySettings) Descriptor() ([]byte, []int) {
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *KeySettings) GetStep() int64 {
+	if x != nil {
+		return x.Step
+	}
+	return 0
+}
+
+func (x *KeySettings) GetStart() int64 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *KeySettings) GetMax() int64 {
+	if x != nil {
+		return x.Max
+	}
+	return 0
+}
+
+func (x *KeySettings) GetPeriod() string {
+	if x != nil {
+		return x.Period
+	}
+	return ""
+}
+
+func (x *KeySettings) GetDigits() int32 {
+	if x != nil {
+		return x.Digits
+	}
+	return 0
+}
+
+func (x *KeySettings) GetZone() string {
+	if x != nil {
+		return x.Zone
+	}
+	return ""
+}
+
+func (x *KeySettings) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *KeySettings) GetOrdered() bool {
+	if x != nil {
+		return x.Ordered
+	}
+	return false
+}
+
+// A detail of an error's status, where its code leaves something open.
+type Refusal struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// With NOT_FOUND: the key is retired, so drop the ranges that you hold.
+	Retired bool `protobuf:"varint,1,opt,name=retired,proto3" json:"retired,omitempty"`
+	// With OUT_OF_RANGE, from Range: the key has this many IDs, below min_count.
+	IdsLeft       int64 `protobuf:"varint,2,opt,name=ids_left,json=idsLeft,proto3" json:"ids_left,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Refusal) Reset() {
+	*x = Refusal{}
+	mi := &file_firn_v1_firn_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Refusal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Refusal) ProtoMessage() {}
+
+func (x *Refusal) ProtoReflect() protoreflect.Message {
+	mi := &file_firn_v1_firn_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
+func (*Refusal) Descriptor() ([]byte, []int) {
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Refusal) GetRetired() bool {
+	if x != nil {
+		return x.Retired
+	}
+	return false
+}
+
+func (x *Refusal) GetIdsLeft() int64 {
+	if x != nil {
+		return x.IdsLeft
+	}
+	return 0
+}
+
 type InspectRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unsigned, because some other systems' IDs use all 64 bits.
@@ -345,7 +544,7 @@ type InspectRequest struct {
 
 func (x *InspectRequest) Reset() {
 	*x = InspectRequest{}
-	mi := &file_firn_v1_firn_proto_msgTypes[5]
+	mi := &file_firn_v1_firn_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -357,7 +556,7 @@ func (x *InspectRequest) String() string {
 func (*InspectRequest) ProtoMessage() {}
 
 func (x *InspectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_firn_v1_firn_proto_msgTypes[5]
+	mi := &file_firn_v1_firn_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -370,7 +569,7 @@ func (x *InspectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
 func (*InspectRequest) Descriptor() ([]byte, []int) {
-	return file_firn_v1_firn_proto_rawDescGZIP(), []int{5}
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *InspectRequest) GetId() uint64 {
@@ -403,7 +602,7 @@ type InspectResponse struct {
 
 func (x *InspectResponse) Reset() {
 	*x = InspectResponse{}
-	mi := &file_firn_v1_firn_proto_msgTypes[6]
+	mi := &file_firn_v1_firn_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -415,7 +614,7 @@ func (x *InspectResponse) String() string {
 func (*InspectResponse) ProtoMessage() {}
 
 func (x *InspectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_firn_v1_firn_proto_msgTypes[6]
+	mi := &file_firn_v1_firn_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -428,7 +627,7 @@ func (x *InspectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse.ProtoReflect.Descriptor instead.
 func (*InspectResponse) Descriptor() ([]byte, []int) {
-	return file_firn_v1_firn_proto_rawDescGZIP(), []int{6}
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *InspectResponse) GetId() uint64 {
@@ -477,7 +676,7 @@ type InspectResponse_Field struct {
 
 func (x *InspectResponse_Field) Reset() {
 	*x = InspectResponse_Field{}
-	mi := &file_firn_v1_firn_proto_msgTypes[7]
+	mi := &file_firn_v1_firn_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -489,7 +688,7 @@ func (x *InspectResponse_Field) String() string {
 func (*InspectResponse_Field) ProtoMessage() {}
 
 func (x *InspectResponse_Field) ProtoReflect() protoreflect.Message {
-	mi := &file_firn_v1_firn_proto_msgTypes[7]
+	mi := &file_firn_v1_firn_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -502,7 +701,7 @@ func (x *InspectResponse_Field) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse_Field.ProtoReflect.Descriptor instead.
 func (*InspectResponse_Field) Descriptor() ([]byte, []int) {
-	return file_firn_v1_firn_proto_rawDescGZIP(), []int{6, 0}
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{8, 0}
 }
 
 func (x *InspectResponse_Field) GetName() string {
@@ -536,17 +735,37 @@ const file_firn_v1_firn_proto_rawDesc = "" +
 	"\x03IDs\x12\x14\n" +
 	"\x03ids\x18\x01 \x03(\x10B\x020\x01R\x03ids\x12\x14\n" +
 	"\x05space\x18\x02 \x01(\tR\x05space\x12\x16\n" +
-	"\x06labels\x18\x03 \x03(\tR\x06labels\"\x9c\x01\n" +
+	"\x06labels\x18\x03 \x03(\tR\x06labels\"\xf5\x01\n" +
 	"\fRangeRequest\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x05R\x05count\x12%\n" +
 	"\fprevious_end\x18\x03 \x01(\x03B\x020\x01R\vpreviousEnd\x12*\n" +
-	"\x0eprevious_space\x18\x04 \x01(\tH\x00R\rpreviousSpace\x88\x01\x01B\x11\n" +
-	"\x0f_previous_space\"U\n" +
+	"\x0eprevious_space\x18\x04 \x01(\tH\x00R\rpreviousSpace\x88\x01\x01\x12 \n" +
+	"\tmin_count\x18\x05 \x01(\x05H\x01R\bminCount\x88\x01\x01\x12'\n" +
+	"\x0fheeds_freshness\x18\x06 \x01(\bR\x0eheedsFreshnessB\x11\n" +
+	"\x0f_previous_spaceB\f\n" +
+	"\n" +
+	"_min_count\"\xbf\x01\n" +
 	"\rRangeResponse\x12\x18\n" +
 	"\x05first\x18\x01 \x01(\x03B\x020\x01R\x05first\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x05R\x05count\x12\x14\n" +
-	"\x05space\x18\x03 \x01(\tR\x05space\"<\n" +
+	"\x05space\x18\x03 \x01(\tR\x05space\x12%\n" +
+	"\ffresh_for_ms\x18\x04 \x01(\x03H\x00R\n" +
+	"freshForMs\x88\x01\x01\x120\n" +
+	"\bsettings\x18\x05 \x01(\v2\x14.firn.v1.KeySettingsR\bsettingsB\x0f\n" +
+	"\r_fresh_for_ms\"\xc7\x01\n" +
+	"\vKeySettings\x12\x12\n" +
+	"\x04step\x18\x01 \x01(\x03R\x04step\x12\x18\n" +
+	"\x05start\x18\x02 \x01(\x03B\x020\x01R\x05start\x12\x14\n" +
+	"\x03max\x18\x03 \x01(\x03B\x020\x01R\x03max\x12\x16\n" +
+	"\x06period\x18\x04 \x01(\tR\x06period\x12\x16\n" +
+	"\x06digits\x18\x05 \x01(\x05R\x06digits\x12\x12\n" +
+	"\x04zone\x18\x06 \x01(\tR\x04zone\x12\x16\n" +
+	"\x06format\x18\a \x01(\tR\x06format\x12\x18\n" +
+	"\aordered\x18\b \x01(\bR\aordered\">\n" +
+	"\aRefusal\x12\x18\n" +
+	"\aretired\x18\x01 \x01(\bR\aretired\x12\x19\n" +
+	"\bids_left\x18\x02 \x01(\x03R\aidsLeft\"<\n" +
 	"\x0eInspectRequest\x12\x12\n" +
 	"\x02id\x18\x01 \x01(\x04B\x020\x01R\x02id\x12\x16\n" +
 	"\x06layout\x18\x02 \x01(\tR\x06layout\"\xe6\x01\n" +
@@ -578,32 +797,35 @@ func file_firn_v1_firn_proto_rawDescGZIP() []byte {
 	return file_firn_v1_firn_proto_rawDescData
 }
 
-var file_firn_v1_firn_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_firn_v1_firn_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_firn_v1_firn_proto_goTypes = []any{
 	(*SnowflakeRequest)(nil),      // 0: firn.v1.SnowflakeRequest
 	(*SegmentRequest)(nil),        // 1: firn.v1.SegmentRequest
 	(*IDs)(nil),                   // 2: firn.v1.IDs
 	(*RangeRequest)(nil),          // 3: firn.v1.RangeRequest
 	(*RangeResponse)(nil),         // 4: firn.v1.RangeResponse
-	(*InspectRequest)(nil),        // 5: firn.v1.InspectRequest
-	(*InspectResponse)(nil),       // 6: firn.v1.InspectResponse
-	(*InspectResponse_Field)(nil), // 7: firn.v1.InspectResponse.Field
+	(*KeySettings)(nil),           // 5: firn.v1.KeySettings
+	(*Refusal)(nil),               // 6: firn.v1.Refusal
+	(*InspectRequest)(nil),        // 7: firn.v1.InspectRequest
+	(*InspectResponse)(nil),       // 8: firn.v1.InspectResponse
+	(*InspectResponse_Field)(nil), // 9: firn.v1.InspectResponse.Field
 }
 var file_firn_v1_firn_proto_depIdxs = []int32{
-	7, // 0: firn.v1.InspectResponse.fields:type_name -> firn.v1.InspectResponse.Field
-	0, // 1: firn.v1.IDService.Snowflake:input_type -> firn.v1.SnowflakeRequest
-	1, // 2: firn.v1.IDService.Segment:input_type -> firn.v1.SegmentRequest
-	3, // 3: firn.v1.IDService.Range:input_type -> firn.v1.RangeRequest
-	5, // 4: firn.v1.IDService.Inspect:input_type -> firn.v1.InspectRequest
-	2, // 5: firn.v1.IDService.Snowflake:output_type -> firn.v1.IDs
-	2, // 6: firn.v1.IDService.Segment:output_type -> firn.v1.IDs
-	4, // 7: firn.v1.IDService.Range:output_type -> firn.v1.RangeResponse
-	6, // 8: firn.v1.IDService.Inspect:output_type -> firn.v1.InspectResponse
-	5, // [5:9] is the sub-list for method output_type
-	1, // [1:5] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	5, // 0: firn.v1.RangeResponse.settings:type_name -> firn.v1.KeySettings
+	9, // 1: firn.v1.InspectResponse.fields:type_name -> firn.v1.InspectResponse.Field
+	0, // 2: firn.v1.IDService.Snowflake:input_type -> firn.v1.SnowflakeRequest
+	1, // 3: firn.v1.IDService.Segment:input_type -> firn.v1.SegmentRequest
+	3, // 4: firn.v1.IDService.Range:input_type -> firn.v1.RangeRequest
+	7, // 5: firn.v1.IDService.Inspect:input_type -> firn.v1.InspectRequest
+	2, // 6: firn.v1.IDService.Snowflake:output_type -> firn.v1.IDs
+	2, // 7: firn.v1.IDService.Segment:output_type -> firn.v1.IDs
+	4, // 8: firn.v1.IDService.Range:output_type -> firn.v1.RangeResponse
+	8, // 9: firn.v1.IDService.Inspect:output_type -> firn.v1.InspectResponse
+	6, // [6:10] is the sub-list for method output_type
+	2, // [2:6] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_firn_v1_firn_proto_init() }
@@ -614,14 +836,15 @@ func file_firn_v1_firn_proto_init() {
 	file_firn_v1_firn_proto_msgTypes[0].OneofWrappers = []any{}
 	file_firn_v1_firn_proto_msgTypes[1].OneofWrappers = []any{}
 	file_firn_v1_firn_proto_msgTypes[3].OneofWrappers = []any{}
-	file_firn_v1_firn_proto_msgTypes[7].OneofWrappers = []any{}
+	file_firn_v1_firn_proto_msgTypes[4].OneofWrappers = []any{}
+	file_firn_v1_firn_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_firn_v1_firn_proto_rawDesc), len(file_firn_v1_firn_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

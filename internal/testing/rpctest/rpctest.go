@@ -33,6 +33,8 @@ type Store struct {
 	Away        atomic.Bool // reads fail, and so nothing is written
 	ListsFail   atomic.Bool
 	FailedLists atomic.Int64
+	Writes      atomic.Int64
+	WriteTime   atomic.Int64 // a time.Duration
 
 	gate    sync.RWMutex
 	waiting atomic.Int64
@@ -95,6 +97,13 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	defer s.gate.RUnlock()
 	s.waiting.Add(-1)
 	return s.Memory.Get(ctx, name)
+}
+
+// Put counts in Writes, and takes WriteTime.
+func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
+	s.Writes.Add(1)
+	time.Sleep(time.Duration(s.WriteTime.Load()))
+	return s.Memory.Put(ctx, rec)
 }
 
 // List fails while ListsFail or Away is set.

@@ -23,6 +23,7 @@ type fixture struct {
 	firnpb.IDServiceClient
 	server  *Server
 	svc     *service.Service
+	store   *rpctest.Store
 	addr    string
 	dialRaw func(ctx context.Context, addr string) (net.Conn, error)
 	conn    *grpc.ClientConn
@@ -33,7 +34,7 @@ type fixture struct {
 func start(t *testing.T, st *rpctest.Store, cfg config.Config) *fixture {
 	t.Helper()
 	svc, listener := rpctest.Open(t, st, cfg, nil)
-	f := &fixture{server: newServer(svc, rpctest.Patience), svc: svc}
+	f := &fixture{server: newServer(svc, rpctest.Patience), svc: svc, store: st}
 	f.dialRaw = func(ctx context.Context, addr string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", addr)
 	}
@@ -44,8 +45,9 @@ func start(t *testing.T, st *rpctest.Store, cfg config.Config) *fixture {
 // onFakeTime runs a test against a server in memory, so that its timeouts are exact.
 func onFakeTime(t *testing.T, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		svc, _ := rpctest.Open(t, rpctest.NewStore(t), config.Config{Only: config.Segment}, nil)
-		f := &fixture{server: New(svc), svc: svc}
+		st := rpctest.NewStore(t)
+		svc, _ := rpctest.Open(t, st, config.Config{Only: config.Segment}, nil)
+		f := &fixture{server: New(svc), svc: svc, store: st}
 		listener := bufconn.Listen(windowBytes)
 		f.dialRaw = func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }
 		f.serve(t, listener)

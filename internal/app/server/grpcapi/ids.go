@@ -2,6 +2,7 @@ package grpcapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/firn/firn/internal/app/inspect"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/firnpb"
+	"github.com/firn/firn/internal/ledger"
 )
 
 // interceptIssuing checks the token of each call that issues, times it, and gives its error a status and the space.
@@ -32,10 +34,22 @@ func interceptIssuing(svc *service.Service) grpc.UnaryServerInterceptor {
 		request.End(err)
 		if err != nil {
 			_ = grpc.SetTrailer(ctx, metadata.Pairs(firnpb.SpaceTrailer, svc.Space())) // fails only if the call is over
-			return nil, status.Error(codes.Code(service.Classify(err).GRPCCode()), err.Error())
+			return nil, statusOf(err).Err()
 		}
 		return reply, nil
 	}
+}
+
+func statusOf(err error) *status.Status {
+	st := status.New(codes.Code(service.Classify(err).GRPCCode()), err.Error())
+	refusal := &firnpb.Refusal{Retired: errors.Is(err, ledger.ErrRetired)}
+	if shortfall, ok := errors.AsType[*service.ShortfallError](err); ok {
+		refusal.IdsLeft = shortfall.Left
+	}
+	if refusal.Retired || refusal.IdsLeft > 0 {
+		st, _ = st.WithDetails(refusal) // fails only for the code OK
+	}
+	return st
 }
 
 func checkToken(ctx context.Context, token *service.Token) error {
@@ -93,15 +107,6 @@ func (s *idServer) oneID(id firn.ID, err error) (*firnpb.IDs, error) {
 func (s *idServer) manyIDs(ids []firn.ID, err error) (*firnpb.IDs, error) {
 	// A firn.ID is an int64, so the batch need not be copied.
 	return &firnpb.IDs{Ids: unsafe.Slice((*int64)(unsafe.SliceData(ids)), len(ids)), Space: s.svc.Space()}, err
-}
-
-func (s *idServer) Range(_ context.Context, req *firnpb.RangeRequest) (*firnpb.RangeResponse, error) {
-	previous := service.PreviousRange{
-		End:     firn.ID(req.PreviousEnd),
-		Foreign: req.PreviousSpace != nil && *req.PreviousSpace != s.svc.Space(),
-	}
-	first, err := s.ranges.Next(req.Key, int(req.Count), previous)
-	return &firnpb.RangeResponse{First: int64(first), Count: req.Count, Space: s.svc.Space()}, err
 }
 
 func (s *idServer) Inspect(_ context.Context, req *firnpb.InspectRequest) (*firnpb.InspectResponse, error) {

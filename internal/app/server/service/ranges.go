@@ -4,15 +4,22 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/segment"
 )
 
-// checkTimeout keeps a store that is away from holding up ranges that the server has in memory.
-const checkTimeout = time.Second
+const (
+	// checkTimeout keeps a store that is away from holding up ranges that the server has in memory.
+	checkTimeout = time.Second
+
+	// maxLastEnds bounds the keys whose last range is remembered. To forget one costs a read of the store.
+	maxLastEnds = 10_000
+)
 
 // Ranges grants whole ranges to clients that issue from them in rising order.
 //
@@ -23,11 +30,16 @@ const checkTimeout = time.Second
 //
 // So such a range may lie above IDs that the server issues later. To drop those
 // would burn minutes of IDs at each client's fetch, and leave none for an outage.
+//
+// A dated or bounded key cannot spare even the one range that shows the server's
+// IDs to be too low. Its ranges always come from the store.
 type Ranges struct {
 	svc    *Service
 	direct func() (*segment.Allocator, error) // holds no IDs of its own
 
-	lastEnd sync.Map // *segment.Key to firn.ID: where a recent range from here ends
+	// lastEnd has where a recent range from here ends. The Key that gave it looks for it in the store.
+	mu      sync.Mutex
+	lastEnd map[weak.Pointer[segment.Key]]firn.ID
 }
 
 // NewRanges returns a Ranges, which its caller closes.
@@ -46,40 +58,101 @@ type PreviousRange struct {
 	Foreign bool    // it is of another space, and so proves nothing about this store
 }
 
-// Next takes n consecutive IDs of the key, 1 to [MaxRange], and returns the first.
-// That is at or above the end of the previous range, unless that is foreign. If the
-// store knows of no such range it has lost writes, and the key is halted.
-func (r *Ranges) Next(key string, n int, previous PreviousRange) (firn.ID, error) {
+// A RangeRequest asks for MinCount to Count consecutive IDs, at most [MaxRange].
+type RangeRequest struct {
+	Key             string
+	Count, MinCount int
+	Previous        PreviousRange
+	HeedsFreshness  bool // the client keeps to [Range.FreshFor]
+}
+
+// A Range is IDs that a client may hand out.
+type Range struct {
+	First firn.ID
+	Count int
+	Spec  segment.Spec
+
+	// FreshFor is that of [segment.Key], if Perishable.
+	FreshFor   time.Duration
+	Perishable bool
+}
+
+// Next takes a range at or above the end of the previous one, unless that is foreign.
+// If the store knows of no such range it has lost writes, and the key is halted.
+func (r *Ranges) Next(req RangeRequest) (Range, error) {
 	if r.svc.keys == nil {
-		return 0, errSegmentOff
+		return Range{}, errSegmentOff
 	}
-	if err := checkCount(n, MaxRange); err != nil {
-		return 0, err
+	if err := checkCount(req.Count, MaxRange); err != nil {
+		return Range{}, err
+	}
+	if req.MinCount < 1 || req.MinCount > req.Count {
+		return Range{}, fmt.Errorf("%w: min_count must be from 1 to count, %d, not %d", firn.ErrInvalid, req.Count, req.MinCount)
 	}
 	ctx := r.svc.Deadline()
-	held, err := r.svc.keys.Key(ctx, key)
+	source, err := r.source(ctx, req)
 	// The check comes first, since a reservation could raise the mark and so hide the loss.
-	if (err == nil || errors.Is(err, firn.ErrUnknownKey)) && !previous.Foreign && previous.End > r.lastEndOf(held) {
-		inMemory := held != nil && held.Stats().Remaining >= int64(n)
-		err = cmp.Or(r.checkForLoss(ctx, key, previous.End, inMemory), err)
+	if (err == nil || errors.Is(err, firn.ErrUnknownKey)) && !req.Previous.Foreign && req.Previous.End > r.lastEndOf(source) {
+		inMemory := source != nil && source.Stats().Remaining >= int64(req.Count)
+		err = cmp.Or(r.checkForLoss(ctx, req.Key, req.Previous.End, inMemory), err)
 	}
 	if err != nil {
-		return 0, err
+		return Range{}, err
 	}
-	first, err := held.NextRange(ctx, n)
-	if err == nil && first < previous.End {
-		first, err = r.fromStore(ctx, key, n)
+	taken, err := r.take(ctx, source, req)
+	if err == nil && taken.First < req.Previous.End {
+		taken, err = r.fromStore(ctx, req)
 	}
 	if err == nil {
-		r.lastEnd.Store(held, first+firn.ID(n))
+		r.noteEnd(source, taken.First+firn.ID(taken.Count))
 	}
-	return first, err
+	return taken, err
+}
+
+// source returns the Key to take the range from.
+func (r *Ranges) source(ctx context.Context, req RangeRequest) (*segment.Key, error) {
+	held, err := r.svc.keys.Key(ctx, req.Key)
+	if err != nil {
+		return nil, err
+	}
+	switch spec := held.Spec(); {
+	case (spec.Ordered || spec.Period != "") && !req.HeedsFreshness:
+		return nil, fmt.Errorf("%w: key %q is dated or ordered, and this client might keep a range of it for too long; "+
+			"upgrade the client, or ask for each ID with Segment (in Go, Client.Key)", firn.ErrInvalid, req.Key)
+	case isScarce(spec) && !spec.Ordered:
+		return r.directKey(ctx, req.Key)
+	}
+	return held, nil
+}
+
+func (r *Ranges) take(ctx context.Context, source *segment.Key, req RangeRequest) (Range, error) {
+	count := r.size(ctx, source.Spec(), req)
+	first, err := source.NextRange(ctx, count)
+	if errors.Is(err, firn.ErrExhausted) && count > req.MinCount {
+		count = req.MinCount
+		first, err = source.NextRange(ctx, count)
+	}
+	if err != nil {
+		return Range{}, r.explainShortfall(ctx, req, err)
+	}
+	taken := Range{First: first, Count: count, Spec: source.Spec()}
+	taken.FreshFor, taken.Perishable = source.FreshFor(first)
+	return taken, nil
 }
 
 func (r *Ranges) lastEndOf(key *segment.Key) firn.ID {
-	found, _ := r.lastEnd.Load(key)
-	end, _ := found.(firn.ID)
-	return end
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lastEnd[weak.Make(key)]
+}
+
+func (r *Ranges) noteEnd(key *segment.Key, end firn.ID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.lastEnd == nil || len(r.lastEnd) == maxLastEnds {
+		r.lastEnd = make(map[weak.Pointer[segment.Key]]firn.ID)
+	}
+	r.lastEnd[weak.Make(key)] = end
 }
 
 // checkForLoss returns only a halt. Whatever else is wrong shows if a range must be reserved.
@@ -95,16 +168,20 @@ func (r *Ranges) checkForLoss(ctx context.Context, key string, previousEnd firn.
 	return nil
 }
 
-func (r *Ranges) fromStore(ctx context.Context, key string, n int) (firn.ID, error) {
+func (r *Ranges) fromStore(ctx context.Context, req RangeRequest) (Range, error) {
+	source, err := r.directKey(ctx, req.Key)
+	if err != nil {
+		return Range{}, err
+	}
+	return r.take(ctx, source, req)
+}
+
+func (r *Ranges) directKey(ctx context.Context, name string) (*segment.Key, error) {
 	direct, err := r.direct()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	source, err := direct.Key(ctx, key)
-	if err != nil {
-		return 0, err
-	}
-	return source.NextRange(ctx, n)
+	return direct.Key(ctx, name)
 }
 
 // Close ends the reservations in progress.

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/clock/wait"
 	"github.com/firn/firn/store"
@@ -26,14 +27,18 @@ func (s *slowStore) Get(ctx context.Context, name string) (store.Record, error) 
 	return s.Memory.Get(ctx, name)
 }
 
+func fiveOrders(previousEnd firn.ID) RangeRequest {
+	return RangeRequest{Key: "order", Count: 5, MinCount: 5, Previous: PreviousRange{End: previousEnd}}
+}
+
 func TestASlowStoreDoesNotHideALoss(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		st := new(slowStore)
 		ranges := open(t, config.Segment, st, nil).NewRanges()
 		defer ranges.Close()
 		st.delay.Store(int64(checkTimeout + time.Millisecond))
-		if first, err := ranges.Next("order", 5, PreviousRange{End: 5000}); Classify(err) != Halted {
-			t.Errorf("got %d, %v", first, err)
+		if got, err := ranges.Next(fiveOrders(5000)); Classify(err) != Halted {
+			t.Errorf("got %+v, %v", got, err)
 		}
 	})
 }
@@ -50,8 +55,8 @@ func TestAHungStoreHoldsUpARangeInMemoryOnlyBriefly(t *testing.T) {
 		}
 		st.delay.Store(int64(time.Hour))
 		start := time.Now()
-		if first, err := ranges.Next("order", 5, PreviousRange{End: id + 1}); err != nil || first != id+1 || time.Since(start) > checkTimeout {
-			t.Errorf("got %d, %v after %v", first, err, time.Since(start))
+		if got, err := ranges.Next(fiveOrders(id + 1)); err != nil || got.First != id+1 || time.Since(start) > checkTimeout {
+			t.Errorf("got %+v, %v after %v", got, err, time.Since(start))
 		}
 	})
 }
