@@ -103,9 +103,9 @@ r = redis.Redis("127.0.0.1", int(sys.argv[1]), password="s3cret", client_name="s
 print(r.ping(), r.incr("order"), r.incr("order", 10), len(r.execute_command("SNOWFLAKE", 3)), r.info()["role"])
 print(r.pipeline().incr("order").incr("order").execute(), r.pipeline(transaction=False).incr("order").execute())
 try:
-    r.pipeline().incr("order").expire("order", 10).execute()
+    r.pipeline().incr("order").get("order").execute()
 except redis.ResponseError as refusal:
-    print("EXPIRE" in str(refusal), r.incr("order"))
+    print("GET" in str(refusal), r.incr("order"))
 `
 
 func TestRESPWithRedisPy(t *testing.T) {

@@ -103,19 +103,18 @@ func requestedCount(ctx *fasthttp.RequestCtx) (int, error) {
 func (s *Server) writeOne(ctx *fasthttp.RequestCtx, format *listFormat, from origin) (err error) {
 	var (
 		id     firn.ID
-		key    service.Key
 		labels []string
 	)
-	if !from.segment {
+	switch {
+	case !from.segment:
 		id, err = s.svc.NextSnowflake()
-	} else if key, err = s.svc.Key(from.key); err == nil {
-		id, err = key.NextID()
+	case format == jsonList:
+		id, labels, err = s.svc.NextLabelled(from.key)
+	default:
+		id, err = s.svc.NextSegment(from.key)
 	}
 	if err != nil {
 		return err
-	}
-	if from.segment && format == jsonList {
-		labels = key.Labels(id)
 	}
 	setHeaders(ctx, format.contentType)
 	var body [32]byte
@@ -130,21 +129,18 @@ func (s *Server) writeMany(ctx *fasthttp.RequestCtx, format *listFormat, from or
 	} else if b, err = s.largeBatch(); err != nil {
 		return err
 	}
-	var (
-		key    service.Key
-		labels []string
-	)
-	if !from.segment {
+	var labels []string
+	switch {
+	case !from.segment:
 		b.ids, err = s.svc.AppendSnowflakes(b.ids[:0], count)
-	} else if key, err = s.svc.Key(from.key); err == nil {
-		b.ids, err = key.AppendIDs(b.ids[:0], count)
+	case format == jsonList:
+		b.ids, labels, err = s.svc.AppendLabelled(b.ids[:0], from.key, count)
+	default:
+		b.ids, err = s.svc.AppendSegment(b.ids[:0], from.key, count)
 	}
 	if err != nil {
 		b.Close()
 		return err
-	}
-	if from.segment && format == jsonList {
-		labels = key.Labels(b.ids...)
 	}
 	setHeaders(ctx, format.contentType)
 	b.body = format.append(b.body[:0], b.ids, labels)

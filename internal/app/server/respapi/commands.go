@@ -21,20 +21,34 @@ type flags uint8
 const (
 	beforeLogin flags = 1 << iota // needs no token
 	neverQueued                   // runs at once even after MULTI
+	keepsCourse                   // cannot stop or postpone the commands behind it
+	increments                    // takes IDs of the key that is its first argument
 )
+
+func (c *command) takes(args int) bool { return args >= c.minArgs && args <= c.maxArgs }
 
 // commands is searched in order, so the busy ones come first.
 var commands []command
 
 func init() { // EXEC looks commands up, so the table cannot be its own initializer
 	commands = []command{
-		{"INCR", 1, 1, 0, (*session).incr},
-		{"INCRBY", 2, 2, 0, (*session).incrBy},
-		{"SNOWFLAKE", 0, 1, 0, (*session).snowflake},
+		{"INCR", 1, 1, keepsCourse | increments, (*session).incr},
+		{"INCRBY", 2, 2, keepsCourse | increments, (*session).incrBy},
+		{"SNOWFLAKE", 0, 1, keepsCourse, (*session).snowflake},
+		{"EXPIRE", 2, maxArgs, keepsCourse, (*session).expire},
+		{"PEXPIRE", 2, maxArgs, keepsCourse, (*session).expire},
+		{"EXPIREAT", 2, maxArgs, keepsCourse, (*session).expire},
+		{"PEXPIREAT", 2, maxArgs, keepsCourse, (*session).expire},
 		{"MULTI", 0, 0, neverQueued, (*session).multi},
 		{"EXEC", 0, 0, neverQueued, (*session).exec},
 		{"DISCARD", 0, 0, neverQueued, (*session).discard},
-		{"PING", 0, 1, 0, (*session).ping},
+		{"TTL", 1, 1, keepsCourse, (*session).ttl},
+		{"PTTL", 1, 1, keepsCourse, (*session).ttl},
+		{"EXPIRETIME", 1, 1, keepsCourse, (*session).ttl},
+		{"PEXPIRETIME", 1, 1, keepsCourse, (*session).ttl},
+		{"PERSIST", 1, 1, keepsCourse, (*session).persist},
+		{"EXISTS", 1, maxArgs, keepsCourse, (*session).exists},
+		{"PING", 0, 1, keepsCourse, (*session).ping},
 		{"ECHO", 1, 1, 0, (*session).ping},
 		{"HELLO", 0, 6, beforeLogin, (*session).hello},
 		{"AUTH", 1, 2, beforeLogin, (*session).auth},
@@ -67,8 +81,8 @@ func (s *session) handle(args [][]byte) {
 	cmd, operands := findCommand(args[0]), args[1:]
 	switch {
 	case cmd == nil:
-		s.out.errorf("ERR", "unknown command %.40q: Firn only issues IDs, with INCR, INCRBY and SNOWFLAKE", args[0])
-	case len(operands) < cmd.minArgs || len(operands) > cmd.maxArgs:
+		s.out.errorf("ERR", "unknown command %.40q: %s", args[0], adviceFor(args[0]))
+	case !cmd.takes(len(operands)):
 		s.out.errorf("ERR", "wrong number of arguments for '%s' command", strings.ToLower(cmd.name))
 	case !s.authenticated && cmd.flags&beforeLogin == 0:
 		s.finish(s.server.svc.Begin(service.RESP), errLoginFirst)

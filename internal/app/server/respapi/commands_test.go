@@ -148,7 +148,7 @@ func TestMulti(t *testing.T) {
 		"EXEC", "*2 :2 :7",
 		"MULTI", "+OK", "EXEC", "*0",
 		"MULTI", "+OK", "INCR order", "+QUEUED", "DISCARD", "+OK",
-		"MULTI", "+OK", "INCR order", "+QUEUED", "EXPIRE order 10", "-ERR unknown command…", "EXEC", "-EXECABORT…",
+		"MULTI", "+OK", "INCR order", "+QUEUED", "GET order", "-ERR unknown command…", "EXEC", "-EXECABORT…",
 		"MULTI", "+OK", "INCR order", "+QUEUED", "INCR nope", "+QUEUED", "EXEC", "*2 :8 -NOKEY…",
 		"MULTI", "+OK", "INCR order", "+QUEUED",
 	)

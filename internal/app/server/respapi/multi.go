@@ -53,10 +53,11 @@ func (s *session) exec([][]byte) {
 		s.out.errorf("EXECABORT", "no command was run, because one was refused after MULTI")
 	default:
 		s.out.array(q.count)
-		queued := newReader(&q.encoded)
-		for args, err := queued.read(); err == nil && s.writeErr == nil; args, err = queued.read() {
+		s.running = newReader(&q.encoded)
+		for args, err := s.running.read(); err == nil && s.writeErr == nil; args, err = s.running.read() {
 			s.handle(args)
 		}
+		s.running = s.in
 	}
 }
 

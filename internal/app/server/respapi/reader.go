@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,20 +77,37 @@ func (r *reader) read() ([][]byte, error) {
 // With withSlack, it saves about a tenth of a pipelined command's time.
 func (r *reader) readBuffered() bool {
 	buffered, _ := r.in.Peek(r.in.Buffered())
-	count, rest := shortHeader(buffered, '*')
-	if count < 0 || count > maxArgs {
-		return false
+	var size int
+	r.args, size = cutArray(r.args[:0], buffered)
+	_, _ = r.in.Discard(size)
+	return size > 0
+}
+
+// arrived yields the commands that readBuffered will take next, and leaves them unread.
+func (r *reader) arrived() iter.Seq[[][]byte] {
+	return func(yield func([][]byte) bool) {
+		buffered, _ := r.in.Peek(r.in.Buffered())
+		args, size := cutArray(nil, buffered)
+		for ; size > 0 && len(args) > 0 && yield(args); args, size = cutArray(args[:0], buffered) {
+			buffered = buffered[size:]
+		}
 	}
-	for r.args = r.args[:0]; len(r.args) < count; {
-		var size int
+}
+
+// cutArray appends the arguments of the array at the start of b, and returns its size, or 0 if it is not whole.
+func cutArray(args [][]byte, b []byte) (_ [][]byte, size int) {
+	count, rest := shortHeader(b, '*')
+	if count < 0 || count > maxArgs {
+		return args, 0
+	}
+	for range count {
 		size, rest = shortHeader(rest, '$')
 		if size < 0 || len(rest) < size+2 || string(rest[size:size+2]) != "\r\n" {
-			return false
+			return args, 0
 		}
-		r.args, rest = append(r.args, rest[:size]), rest[size+2:]
+		args, rest = append(args, rest[:size]), rest[size+2:]
 	}
-	_, _ = r.in.Discard(len(buffered) - len(rest))
-	return true
+	return args, len(b) - len(rest)
 }
 
 // shortHeader reads kind, one to three digits and CRLF, or returns -1.

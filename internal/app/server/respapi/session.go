@@ -33,7 +33,9 @@ type session struct {
 	name          string
 	authenticated bool
 	quit          bool
-	queue         *queue // between MULTI and EXEC
+	queue         *queue  // between MULTI and EXEC
+	running       *reader // in, or the queue during EXEC
+	shares        shares
 	writeErr      error
 
 	// Setting a deadline costs as much as a command, so each is set only when it has to move.
@@ -53,6 +55,7 @@ func newSession(server *Server, conn net.Conn, id int64) *session {
 		loginBy:       time.Now().Add(server.timeouts.login),
 	}
 	s.in = newReader(s)
+	s.running, s.shares = s.in, shares{}
 	s.out.Writer = bufio.NewWriterSize(s, writeBufferBytes)
 	return s
 }

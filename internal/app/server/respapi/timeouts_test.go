@@ -17,8 +17,9 @@ import (
 // exact and a busy machine cannot trip it. The server gets its end through wrap.
 func onFakeTime(t *testing.T, token string, wrap func(net.Conn) net.Conn, test func(*fixture, *peer)) {
 	synctest.Test(t, func(t *testing.T) {
-		svc, _ := rpctest.Open(t, rpctest.NewStore(t), config.Config{Only: config.Segment, Token: token}, nil)
-		f := &fixture{Server: New(svc, ""), t: t}
+		st := rpctest.NewStore(t)
+		svc, _ := rpctest.Open(t, st, config.Config{Only: config.Segment, Token: token}, nil)
+		f := &fixture{Server: New(svc, ""), t: t, store: st}
 		near, far := net.Pipe()
 		defer near.Close()
 		f.start(wrap(far), 1)

@@ -69,11 +69,26 @@ func (s *Service) AppendSegment(dst []firn.ID, name []byte, n int) ([]firn.ID, e
 	return key.AppendIDs(dst, n)
 }
 
-// NextRange takes n consecutive IDs of the named key, 1 to [MaxRange], and returns the first.
-func (s *Service) NextRange(name []byte, n int) (firn.ID, error) {
+// NextLabelled is [Service.NextSegment] with the ID's label, if the key has a format.
+func (s *Service) NextLabelled(name []byte) (id firn.ID, labels []string, err error) {
 	key, err := s.Key(name)
-	if err != nil {
-		return 0, err
+	if err == nil {
+		id, err = key.NextID()
 	}
-	return key.NextRange(n)
+	if err != nil {
+		return 0, nil, err
+	}
+	return id, key.Labels(id), nil
+}
+
+// AppendLabelled is [Service.AppendSegment] with the labels of the new IDs, if the key has a format.
+func (s *Service) AppendLabelled(dst []firn.ID, name []byte, n int) (ids []firn.ID, labels []string, err error) {
+	key, err := s.KeyFor(name, n)
+	if err == nil {
+		ids, err = key.AppendIDs(dst, n)
+	}
+	if err != nil {
+		return dst, nil, err
+	}
+	return ids, key.Labels(ids[len(dst):]...), nil
 }

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/segment"
@@ -31,6 +32,19 @@ func (s *Service) KeyFor(name []byte, count int) (Key, error) {
 	return s.Key(name)
 }
 
+// HasKey reports whether a key has been created. It creates none, and takes the word of any that has issued here.
+func (s *Service) HasKey(name []byte) (bool, error) {
+	key, err := s.Key(name)
+	var stored segment.Description
+	if err == nil && key.source.Stats().Issued == 0 { // its family may have yet to create it
+		stored, err = s.keys.Describe(key.ctx, string(name))
+	}
+	if errors.Is(err, firn.ErrUnknownKey) {
+		return false, nil
+	}
+	return err == nil && !stored.Retired, err
+}
+
 // NextID returns the key's next ID.
 func (k Key) NextID() (firn.ID, error) { return k.source.NextID(k.ctx) }
 
@@ -49,6 +63,9 @@ func (k Key) NextRange(n int) (firn.ID, error) {
 	}
 	return k.source.NextRange(k.ctx, n)
 }
+
+// IsOrdered reports whether each call for the key's IDs waits for a write to the store.
+func (k Key) IsOrdered() bool { return k.source.Spec().Ordered }
 
 // HasFormat reports whether the key's IDs have labels.
 func (k Key) HasFormat() bool { return k.source.Spec().Format != "" }

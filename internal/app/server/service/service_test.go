@@ -38,13 +38,21 @@ func open(t *testing.T, only config.Kind, st store.Store, observe Observer) *Ser
 	return s
 }
 
+func nextRange(s *Service, n int) (firn.ID, error) {
+	key, err := s.Key(order)
+	if err != nil {
+		return 0, err
+	}
+	return key.NextRange(n)
+}
+
 func TestIssuing(t *testing.T) {
 	s := open(t, "", new(store.Memory), nil)
 	key := slices.Clone(order)
 	first, err1 := s.NextSegment(key)
 	copy(key, "xxxxx") // adapters reuse their buffers
 	more, err2 := s.AppendSegment(nil, order, 2)
-	run, err3 := s.NextRange(order, 2*MaxCount)
+	run, err3 := nextRange(s, 2*MaxCount)
 	next, err4 := s.NextSegment(order)
 	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		t.Fatal(err)
@@ -62,7 +70,7 @@ func TestCountLimits(t *testing.T) {
 	for _, n := range []int{0, -1, MaxRange + 1} {
 		_, err1 := s.AppendSnowflakes(nil, min(n, MaxCount+1))
 		_, err2 := s.AppendSegment(nil, order, min(n, MaxCount+1))
-		_, err3 := s.NextRange(order, n)
+		_, err3 := nextRange(s, n)
 		if Classify(err1) != Invalid || Classify(err2) != Invalid || Classify(err3) != Invalid {
 			t.Errorf("count %d: %v; %v; %v", n, err1, err2, err3)
 		}
@@ -74,7 +82,7 @@ func TestAKindThatIsOff(t *testing.T) {
 	errorOf := func(_ any, err error) error { return err }
 	for i, err := range []error{
 		errorOf(keys.NextSnowflake()), errorOf(keys.AppendSnowflakes(nil, 1)), errorOf(keys.Workers()),
-		errorOf(flakes.NextSegment(order)), errorOf(flakes.AppendSegment(nil, order, 1)), errorOf(flakes.NextRange(order, 1)),
+		errorOf(flakes.NextSegment(order)), errorOf(flakes.AppendSegment(nil, order, 1)), errorOf(nextRange(flakes, 1)),
 		errorOf(flakes.Keys()), flakes.CreateKey("a", 1, 1), flakes.AdvanceKey("a", 2),
 	} {
 		if Classify(err) != Off {
