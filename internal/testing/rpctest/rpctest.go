@@ -33,6 +33,8 @@ type Store struct {
 	Away        atomic.Bool // reads fail, and so nothing is written
 	ListsFail   atomic.Bool
 	FailedLists atomic.Int64
+	Writes      atomic.Int64
+	WriteTime   atomic.Int64 // a time.Duration
 
 	gate    sync.RWMutex
 	waiting atomic.Int64
@@ -49,10 +51,22 @@ func NewStore(t testing.TB) *Store {
 // CreateKey adds a key with the default step.
 func (s *Store) CreateKey(t testing.TB, key string, start int64) {
 	t.Helper()
-	keys, err := segment.New(s)
+	s.Define(t, key, segment.Spec{Start: start})
+}
+
+// Define adds a key or a family of any kind.
+func (s *Store) Define(t testing.TB, name string, spec segment.Spec) {
+	t.Helper()
+	Must(t, s.Keys(t).Define(t.Context(), name, spec))
+}
+
+// Keys returns an allocator on the store, as an operator's command has.
+func (s *Store) Keys(t testing.TB) *segment.Allocator {
+	t.Helper()
+	keys, err := segment.New(s, segment.WithLogger(Discard))
 	Must(t, err)
-	defer keys.Close()
-	Must(t, keys.Create(t.Context(), key, start, segment.DefaultStep))
+	t.Cleanup(func() { keys.Close() })
+	return keys
 }
 
 // Backup returns another store with the records that s has now, and so of the same space.
@@ -83,6 +97,13 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 	defer s.gate.RUnlock()
 	s.waiting.Add(-1)
 	return s.Memory.Get(ctx, name)
+}
+
+// Put counts in Writes, and takes WriteTime.
+func (s *Store) Put(ctx context.Context, rec store.Record) (int64, error) {
+	s.Writes.Add(1)
+	time.Sleep(time.Duration(s.WriteTime.Load()))
+	return s.Memory.Put(ctx, rec)
 }
 
 // List fails while ListsFail or Away is set.

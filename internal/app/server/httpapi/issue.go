@@ -14,7 +14,7 @@ import (
 
 const (
 	// A reply of more than maxSmallCount IDs is large. Few of those may be in
-	// progress at once, or clients that never read could hold 3 MB each.
+	// progress at once, or clients that never read could hold 3 MB each, and more with labels.
 	maxSmallCount   = 1000
 	maxLargeReplies = 64
 )
@@ -101,18 +101,24 @@ func requestedCount(ctx *fasthttp.RequestCtx) (int, error) {
 }
 
 func (s *Server) writeOne(ctx *fasthttp.RequestCtx, format *listFormat, from origin) (err error) {
-	var id firn.ID
-	if from.segment {
-		id, err = s.svc.NextSegment(from.key)
-	} else {
+	var (
+		id     firn.ID
+		labels []string
+	)
+	switch {
+	case !from.segment:
 		id, err = s.svc.NextSnowflake()
+	case format == jsonList:
+		id, labels, err = s.svc.NextLabelled(from.key)
+	default:
+		id, err = s.svc.NextSegment(from.key)
 	}
 	if err != nil {
 		return err
 	}
 	setHeaders(ctx, format.contentType)
 	var body [32]byte
-	ctx.Response.AppendBody(format.append(body[:0], []firn.ID{id}))
+	ctx.Response.AppendBody(format.append(body[:0], []firn.ID{id}, labels))
 	return nil
 }
 
@@ -123,17 +129,21 @@ func (s *Server) writeMany(ctx *fasthttp.RequestCtx, format *listFormat, from or
 	} else if b, err = s.largeBatch(); err != nil {
 		return err
 	}
-	if from.segment {
-		b.ids, err = s.svc.AppendSegment(b.ids[:0], from.key, count)
-	} else {
+	var labels []string
+	switch {
+	case !from.segment:
 		b.ids, err = s.svc.AppendSnowflakes(b.ids[:0], count)
+	case format == jsonList:
+		b.ids, labels, err = s.svc.AppendLabelled(b.ids[:0], from.key, count)
+	default:
+		b.ids, err = s.svc.AppendSegment(b.ids[:0], from.key, count)
 	}
 	if err != nil {
 		b.Close()
 		return err
 	}
 	setHeaders(ctx, format.contentType)
-	b.body = format.append(b.body[:0], b.ids)
+	b.body = format.append(b.body[:0], b.ids, labels)
 	if b.permits == nil {
 		ctx.Response.AppendBody(b.body)
 		return b.Close()
