@@ -10,6 +10,7 @@ import (
 
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/capacity"
 	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/store"
@@ -89,6 +90,14 @@ func (s timedStore) List(ctx context.Context, prefix string) (_ []store.Record, 
 	return s.store.List(ctx, prefix)
 }
 
+func (s timedStore) Page(ctx context.Context, q store.Query) (_ []store.Record, _ string, err error) {
+	defer s.metrics.observeCall(opList, time.Now(), &err)
+	return store.Page(ctx, s.store, q)
+}
+
+// CheckRoom is not timed: most stores have no limit, and are not called.
+func (s timedStore) CheckRoom(ctx context.Context) error { return capacity.Check(ctx, s.store) }
+
 func (s timedStore) Put(ctx context.Context, rec store.Record) (_ int64, err error) {
 	defer s.metrics.observeCall(opPut, time.Now(), &err)
 	return s.store.Put(ctx, rec)
@@ -103,6 +112,9 @@ func (s timedClockStore) Now(ctx context.Context) (_ time.Time, err error) {
 	defer s.metrics.observeCall(opClock, time.Now(), &err)
 	return s.clock.Now(ctx)
 }
+
+// UsesHostClock can turn true, when a mirror drops the store that has the clock.
+func (s timedClockStore) UsesHostClock() bool { return clock.IsHosts(s.store) }
 
 // A timedTable times the calls that a server makes by itself to another system's table.
 type timedTable struct {
