@@ -170,7 +170,7 @@ paths:
     get:
       operationId: browseKeys
       summary: One page of keys straight from the store, retired ones too
-      description: A page may be empty though more follow. On Redis and through a mirror the pages come in no order, and a key may be on two of them.
+      description: The first page has every family, and the other keys come in byte order. A page may be empty though more follow.
       security: [{}, {adminToken: []}]
       parameters:
         - {name: prefix, in: query, description: "Starts each name. Without it the families are listed, and none of their keys.", schema: {type: string}}
@@ -580,7 +580,7 @@ components:
       additionalProperties: false
       required: [key, mark, step, halted]
       properties:
-        key: {$ref: "#/components/schemas/KeyName"}
+        key: {type: string, description: Empty only in a preview that was given no name.}
         mark: {$ref: "#/components/schemas/Digits"}
         step: {type: integer}
         halted: {type: boolean}

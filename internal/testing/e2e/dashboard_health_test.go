@@ -100,6 +100,9 @@ func TestDashboardShowsTheMirrorAndAMove(t *testing.T) {
 	awaitMetric(t, s, "firn_half_mirror", 0)
 	page.visit(s.URL)
 	page.awaitText("#identity", "mirrored")
+	if preview := contract.call(s, 200, `POST /v1/admin/keys/preview {"family": true}`); strings.Contains(preview, "warning") {
+		t.Errorf("a family with a mirror is warned of: %s", preview)
+	}
 
 	// A store that is empty and takes no writes stays out of sync for as long as the test needs.
 	if _, err := second.DB.Exec("TRUNCATE firn_marks; ALTER TABLE firn_marks ADD CONSTRAINT frozen CHECK (false)"); err != nil {

@@ -158,6 +158,11 @@ func TestMetricsOfTheKindsOfKey(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Get("/v1/segment/ticket:lost")
+	// Any listing that read the family's keys would fail on this one.
+	if _, err := db.Exec(`INSERT INTO firn_marks VALUES ('default/key/ticket:damaged', 1, 1, 'no JSON')`); err != nil {
+		t.Fatal(err)
+	}
+	requireContains(t, s.Get("/v1/admin/keys").Body, `"total":3,"halted":1`)
 
 	scrape := s.Get("/metrics").Body
 	for series, want := range map[string]float64{

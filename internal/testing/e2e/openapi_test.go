@@ -13,6 +13,7 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 
 	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/testing/testserver"
 )
 
 // An apiContract checks replies against docs/openapi.yaml.
@@ -109,6 +110,39 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 		{200, `POST /v1/admin/keys/advance {"key": "invoice", "to": "9007199254740000"}`, "ioredis"},
 		{200, "GET /v1/admin/status", `"space":"` + initSpace(m) + `"`},
 		{200, "GET /v1/admin/keys", `"halted":0`},
+		{200, `POST /v1/admin/keys/preview {"start": 7, "format": "R-{n:3}"}`, `"next":"7","next_label":"R-007"`},
+		{200, `POST /v1/admin/keys/preview {"key": "refund", "period": "Day", "digits": 9}`, `"period":"day","digits":9,"zone":"UTC"`},
+		{409, `POST /v1/admin/keys/preview {"key": "Order"}`, "key_exists"},
+		{400, `POST /v1/admin/keys/preview {"key": "refund", "zone": "UTC"}`, "zone needs a period"},
+		{400, `POST /v1/admin/keys {"key": "refund", "ordered": true, "step": 5}`, "ordered and step"},
+		{400, `POST /v1/admin/keys {"key": "refund", "start": null}`, "start cannot be null"},
+		{400, `POST /v1/admin/keys {"key": "refund", "start": 0}`, "start must be 1"},
+		{400, `POST /v1/admin/keys {"key": "refund", "max": 0}`, "must be 1 or more"},
+		{400, `POST /v1/admin/keys {"key": "refund", "ordered": "yes"}`, ": ordered cannot be a JSON string"},
+		{404, "GET /v1/admin/keys/show?key=refund", "unknown_key"},
+		{201, `POST /v1/admin/keys {"key": "refund", "ordered": true, "max": 10, "format": "R-{n}"}`, `"next_label":"R-1"`},
+		{200, "POST /v1/segment/refund?count=2", `{"ids":["1","2"],"labels":["R-1","R-2"]}`},
+		{200, `POST /v1/admin/keys/set {"key": "refund", "max": "4", "format": "REF-{n}"}`, `"next_label":"REF-3","fullness":0.5`},
+		{400, `POST /v1/admin/keys/set {"key": "refund", "max": 1}`, "too low"},
+		{400, `POST /v1/admin/keys/set {"key": "refund", "ordered": false}`, "only step, max and format"},
+		{400, `POST /v1/admin/keys/set {"key": "refund"}`, "names no setting"},
+		{200, "GET /v1/admin/keys", `"fullest":{"key":"refund","fullness":0.5}`},
+		{200, `POST /v1/admin/keys/retire {"key": "refund"}`, `"retired":true`},
+		{404, "GET /v1/segment/refund", "is retired"},
+		{200, "GET /v1/admin/keys?search=refund", `"keys":[],"retired":1}`},
+		{200, "GET /v1/admin/keys?retired=true", `"matches":1,"keys":[{"key":"refund"`},
+		{400, "GET /v1/admin/keys?retired=maybe", "true or false"},
+		{200, `POST /v1/admin/keys/revive {"key": "refund"}`, `"next":"3"`},
+		{404, `POST /v1/admin/keys/retire {"key": "typo"}`, "unknown_key"},
+		{201, `POST /v1/admin/keys {"key": "t:", "family": true, "period": "year"}`, "has no mirror"},
+		{200, "GET /v1/segment/t:1", "000001"},
+		{200, "GET /v1/admin/keys?search=t:", `"held":1,"halted":0,"starved":0,"fullest":"t:1"`},
+		{200, "GET /v1/admin/keys/show?key=t:1", `"created_by":"t:"`},
+		{200, "GET /v1/admin/keys/browse?prefix=t:", `{"keys":[{"key":"t:1"`},
+		{200, "GET /v1/admin/keys/browse?prefix=none", `{"keys":[]}`},
+		{200, "GET /v1/admin/keys/browse?limit=1", "next_cursor"},
+		{400, "GET /v1/admin/keys/browse?cursor=typo", "cursor"},
+		{200, "GET /v1/admin/status", `"needs_store":true`},
 		{200, "GET /v1/admin/workers", `"state":"set-aside"`},
 		{200, "GET /v1/admin/layouts?layout=js", `{"name":"sequence","bits":7}`},
 		{400, "GET /v1/admin/layouts?layout=none", "invalid"},
@@ -147,6 +181,26 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 	if strings.Contains(guarded.Log(), "-secret") {
 		t.Error("a token is in the log")
 	}
+}
+
+func TestAdminRoutesKeepAnotherSystemsTablePlain(t *testing.T) {
+	t.Parallel()
+	c := loadAPIContract(t)
+	database := testserver.Shared(t, testserver.MySQL).Database(t)
+	if _, err := database.DB.Exec(createLeafTable); err != nil {
+		t.Fatal(err)
+	}
+	s := newMachine(t, "FIRN_STORE="+database.URL, "FIRN_SEGMENT_TABLE=leaf_alloc").Serve("--only", "segment")
+	for _, route := range []string{"POST /v1/admin/keys/preview", "POST /v1/admin/keys"} {
+		for _, setting := range []string{`"period": "day"`, `"ordered": true`, `"family": true`, `"max": 9`, `"format": "A{n}"`} {
+			requireContains(t, c.call(s, 400, route+` {"key": "order", `+setting+`}`), "another system's table")
+		}
+	}
+	const plain = ` {"key": "order", "start": 40, "step": 5, "ordered": false}`
+	requireContains(t, c.call(s, 200, "POST /v1/admin/keys/preview"+plain), `"next":"40"`)
+	requireContains(t, c.call(s, 201, "POST /v1/admin/keys"+plain), `"step":5`, `"next":"40"`)
+	requireContains(t, c.call(s, 400, `POST /v1/admin/keys/retire {"key": "order"}`), "another system's table")
+	requireContains(t, c.call(s, 200, "GET /v1/admin/keys/browse?prefix=or"), `"mark":"40"`)
 }
 
 func TestOpenAPIFileLacksNoRouteOrCode(t *testing.T) {

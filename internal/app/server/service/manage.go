@@ -24,9 +24,9 @@ func (s *Service) Keys() (all []segment.Description, _ error) {
 			break
 		}
 	}
-	// Some stores give pages in no order, and a key on two of them.
+	// The families have all come on the first page.
 	slices.SortStableFunc(all, func(a, b segment.Description) int { return strings.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(all, func(a, b segment.Description) bool { return a.Name == b.Name && a.Spec.Family == b.Spec.Family }), nil
+	return all, nil
 }
 
 // CreateKey adds a segment key whose first ID is start.

@@ -2,6 +2,7 @@
 
 const tokenName = "firn-admin-token";
 const timeoutMs = 10_000;
+const typingPauseMs = 150;
 
 // session fires "refused" when the server wants another token.
 export const session = new EventTarget();
@@ -32,6 +33,15 @@ async function call(path, options, headers = {}) {
 }
 
 const failure = (code, message) => Object.assign(new Error(message), { code });
+
+// afterTyping returns a function that runs act once its calls pause, since act may reach the store.
+export function afterTyping(act) {
+  let timer = 0;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(act, typingPauseMs);
+  };
+}
 
 // latest returns a function that loads and shows, and drops a reply that a later call has overtaken.
 export function latest(load, show, fail) {

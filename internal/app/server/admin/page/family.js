@@ -5,7 +5,7 @@ import { byId, setChildren, setText } from "./dom.js";
 import { keyRow, onRowAction } from "./keyrow.js";
 import { Pager } from "./pager.js";
 
-// A store that pages in no order can give empty pages, so a read that finds too few keys is followed by large ones.
+// A store may give short or empty pages, so a read that finds too few keys is followed by large ones.
 const usualLimit = 100;
 const largestLimit = 1000;
 
@@ -85,7 +85,7 @@ async function changed(message, { key }) {
 }
 
 onRowAction(byId("family-rows"), { keyAt: (row) => shownKeys()[row], changed });
-filter.addEventListener("input", restart);
+filter.addEventListener("input", api.afterTyping(() => walk && restart()));
 byId("family-reload").addEventListener("click", restart);
 
 byId("family-back").addEventListener("click", () => {

@@ -6,10 +6,7 @@ import { whole } from "./format.js";
 import { openDialog, readNumber } from "./keydialog.js";
 import { facts, idText, kinds, room } from "./keykind.js";
 
-const typingPauseMs = 150;
 const sampleFormats = { "": "INV-{n:6}", day: "ORD-{yyyy}{mm}{dd}-{n}", month: "ORD-{yyyy}{mm}-{n}", year: "ORD-{yyyy}-{n}" };
-
-let typing = 0;
 
 export function askToCreate(onDone) {
   openDialog({
@@ -73,10 +70,7 @@ async function review() {
   };
 }
 
-byId("create-fields").addEventListener("input", () => {
-  fitFields();
-  clearTimeout(typing);
-  typing = setTimeout(preview, typingPauseMs);
-});
+byId("create-fields").addEventListener("input", fitFields);
+byId("create-fields").addEventListener("input", api.afterTyping(preview));
 
 byId("zones").append(...Intl.supportedValuesOf("timeZone").map((zone) => element("option", { value: zone })));

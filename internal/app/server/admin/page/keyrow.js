@@ -13,11 +13,12 @@ const number = (label, ...content) => element("td", { class: "number", "data-lab
 export function keyRow(key, withUse) {
   const { local } = key;
   const halted = key.halted || key.local_family?.halted > 0;
+  const hasGrown = local?.step > key.step && !key.ordered && !room(key); // a key that can run out keeps its ranges small
   const markNote = key.highest_mark ? `had reached at least ${whole(key.highest_mark)}` : key.next_label;
   return element("tr", { class: halted ? "halted" : "" },
     nameCell(key),
     number("Mark", markText(key), markNote ? note(markNote) : ""),
-    number("Step", key.ordered ? "–" : whole(key.step), local?.step > key.step && !key.ordered ? note(`grown to ${compact(local.step)}`) : ""),
+    number("Step", key.ordered ? "–" : whole(key.step), hasGrown ? note(`grown to ${compact(local.step)}`) : ""),
     fullnessCell(key),
     ...(withUse ? useCells(key) : []),
     element("td", { class: "actions" }, ...actionsOf(key).map((action) =>
