@@ -100,18 +100,25 @@ func (c *Client) snowflakes(ctx context.Context, count int32) (*firnpb.IDs, erro
 // Its calls wait and fail as [Client.NextID] does, and also return
 // [firn.ErrUnknownKey] and [firn.ErrHalted].
 func (c *Client) Key(name string) firn.Source {
-	return fetcher(func(ctx context.Context, count int32) (*firnpb.IDs, error) {
+	return c.segments(name, false)
+}
+
+func (c *Client) segments(name string, labels bool) fetcher {
+	return func(ctx context.Context, count int32) (*firnpb.IDs, error) {
 		if err := checkKey(name); err != nil {
 			return nil, err
 		}
-		return call(ctx, c, c.stub.Segment, &firnpb.SegmentRequest{Key: name, Count: &count})
-	})
+		return call(ctx, c, c.stub.Segment, &firnpb.SegmentRequest{Key: name, Count: &count, Labels: &labels})
+	}
 }
 
 // LocalKey returns a source that fetches whole ranges of a segment key ahead of
 // need, and issues them from memory in rising order. IDs still held at Close
 // become a gap. No server is asked until the first ID is, so that is when
-// [firn.ErrUnknownKey] shows.
+// [firn.ErrUnknownKey] shows, and from then on the Key knows its settings and labels.
+//
+// A dated key's IDs are dropped when their period ends. An ordered key holds
+// none: each call waits for a server, and calls that wait together share a request.
 func (c *Client) LocalKey(name string) (*segment.Key, error) {
 	return c.local.Key(context.Background(), name)
 }
