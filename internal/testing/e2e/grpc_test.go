@@ -61,7 +61,7 @@ func TestGRPCWithGrpcurl(t *testing.T) {
 		t.Fatal(err)
 	}
 	fromFile := []string{"-import-path", published, "-proto", "firn/v1/firn.proto"}
-	for _, symbol := range []string{"IDService", "SnowflakeRequest", "SegmentRequest", "IDs", "RangeRequest", "RangeResponse", "InspectRequest", "InspectResponse"} {
+	for _, symbol := range []string{"IDService", "SnowflakeRequest", "SegmentRequest", "IDs", "RangeRequest", "RangeResponse", "KeySettings", "Refusal", "InspectRequest", "InspectResponse"} {
 		served := grpcurl("-plaintext", s.GRPC, "describe", "firn.v1."+symbol)
 		requireContains(t, served, symbol+" {")
 		if file := grpcurl(append(fromFile, "describe", "firn.v1."+symbol)...); protoWords(file) != protoWords(served) {

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"crypto/tls"
+	"fmt"
 	"net"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/firn/firn/internal/testing/testserver"
+	"github.com/firn/firn/segment"
 )
 
 func dialRedis(t *testing.T, options *redis.Options) *redis.Client {
@@ -95,6 +98,40 @@ func TestRESPWithGoRedis(t *testing.T) {
 	wrong := dialRedis(t, &redis.Options{Addr: s.RESP, Password: "guess", TLSConfig: trust})
 	requireContains(t, wrong.Incr(ctx, "order").String(), "WRONGPASS")
 	s.Stop() // with connections still open
+}
+
+// TestExpireAnswersAsRedisDoes compares the first reply about a key, when neither server has an expiry for it.
+func TestExpireAnswersAsRedisDoes(t *testing.T) {
+	t.Parallel()
+	original := dialRedis(t, &redis.Options{Addr: testserver.Shared(t, testserver.Redis).Addr})
+	m, keys := newMachineWithKeys(t)
+	defineKey(t, keys, "expiring:", segment.Spec{Family: true})
+	ours := dialRedis(t, &redis.Options{Addr: m.Serve().RESP})
+
+	commands := []string{"TTL", "PTTL", "EXPIRETIME", "PEXPIRETIME", "PERSIST", "EXISTS", "TTL 1", "EXPIRE", "EXPIRE soon", "EXPIRE 1.5", "EXPIRE -1"}
+	for _, name := range []string{"EXPIRE", "PEXPIRE", "EXPIREAT", "pexpireat"} {
+		for _, options := range []string{"", "NX", "xx", "GT", "LT", "XX LT", "XX GT", "NX XX", "NX LT", "GT LT", "NEVER"} {
+			commands = append(commands, name+" 4000000000000 "+options)
+		}
+	}
+	for _, command := range commands {
+		for _, used := range []bool{true, false} {
+			words := strings.Fields(command)
+			args := []any{words[0], "expiring:" + rand.Text()}
+			for _, word := range words[1:] {
+				args = append(args, word)
+			}
+			answer := func(c *redis.Client) string {
+				if used {
+					c.Do(t.Context(), "INCR", args[1])
+				}
+				return fmt.Sprint(c.Do(t.Context(), args...).Result())
+			}
+			if got, want := answer(ours), answer(original); got != want {
+				t.Errorf("%s, after an INCR %t: got %s, want %s", command, used, got, want)
+			}
+		}
+	}
 }
 
 const redisPyScript = `

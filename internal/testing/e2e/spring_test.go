@@ -9,9 +9,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/firn/firn/internal/testing/testserver"
+	"github.com/firn/firn/segment"
 )
 
 const springFolder = "internal/testing/e2e/testdata/spring/"
@@ -57,9 +59,53 @@ func TestSpringCallers(t *testing.T) {
 	}
 }
 
+func TestSpringDataRedis(t *testing.T) {
+	t.Parallel()
+	javac, java, classPath := testserver.Program(t, "javac"), testserver.Program(t, "java"), springClassPath(t)
+	m, keys := newMachineWithKeys(t)
+	defineKey(t, keys, "order:", segment.Spec{Family: true})
+	defineKey(t, keys, "invoice", segment.Spec{Ordered: true})
+	s := m.Serve("--token", "secret")
+
+	source := m.WriteFile("RedisRecipes.java", repositoryFile(t, springFolder+"RedisRecipes.java"))
+	if r := m.Finish(m.Program(javac, "-J-XX:TieredStopAtLevel=1", "-Xlint:all", "-Werror", "-cp", classPath, "-d", m.Home, source)); r.Code != 0 {
+		t.Fatal(r)
+	}
+	r := m.Finish(m.Program(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath+string(filepath.ListSeparator)+m.Home,
+		"RedisRecipes", "127.0.0.1", respPort(s), "secret"))
+	want := []string{
+		`before: \[false, -2\]`,
+		`expire the first: \[1, true\]`,
+		`expire at: \[2, true\]`,
+		`expire unless set: \[3, true\]`,
+		`after: \[true, -1, -1\]`,
+		`pipeline: \[4, true\]`,
+		`transaction: \[5, true\]`,
+		`next day: 1`,
+		`threads: \[200, 1, 200\]`,
+		`RedisAtomicLong: ERR unknown command "SET": .*in place of RedisAtomicLong.*`,
+		`RedisAtomicLong from 0: ERR unknown command "SET": a key is never set or reset.*`,
+		`script: ERR unknown command "EVALSHA": Firn runs no scripts.*`,
+		`set if absent: ERR unknown command "SET": .*`,
+		`delete: ERR unknown command "DEL": .*`,
+		`decrement: ERR unknown command "DECR": an ID is never given back.*`,
+		`rate limiter: NOKEY .*`,
+		`serialized key: ERR .*use StringRedisTemplate.*`,
+		`unharmed: 6`,
+	}
+	if r.Code != 0 || !regexp.MustCompile(`\A`+strings.Join(want, `\r?\n`)+`\s*\z`).MatchString(r.Stdout) {
+		t.Errorf("want\n%s\ngot\n%s\n%v", strings.Join(want, "\n"), r.Stdout, r)
+	}
+}
+
+// askingMaven keeps two tests from filling Maven's folder at once.
+var askingMaven sync.Mutex
+
 // springClassPath asks Maven only once for each pom.xml, or again when a jar has gone.
 func springClassPath(t *testing.T) string {
 	t.Helper()
+	askingMaven.Lock()
+	defer askingMaven.Unlock()
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		cache = t.TempDir()

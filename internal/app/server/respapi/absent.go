@@ -9,13 +9,12 @@ var absent = []struct {
 }{
 	{
 		[]string{"GET", "MGET", "GETEX"},
-		"a key has no current value, since servers hold ranges of it; take IDs with INCR (in Spring, opsForValue().increment " +
-			"in place of RedisAtomicLong), and see its mark with `firn keys show`",
+		"a key has no current value, since servers hold ranges of it; take IDs with INCR, and see its mark with `firn keys show`",
 	},
 	{
 		[]string{"SET", "SETNX", "SETEX", "PSETEX", "MSET", "MSETNX", "GETSET", "GETDEL", "DEL", "UNLINK", "RENAME", "FLUSHDB", "FLUSHALL"},
-		"a key is never set or reset, since it would repeat IDs; start it with `firn keys create --start`, raise it with " +
-			"`firn keys advance`, and for numbers that restart use --period, or a family with the date in the key",
+		"a key is never set or reset, since it would repeat IDs; send only INCR (in Spring, opsForValue().increment in place of " +
+			"RedisAtomicLong). Start a key with `firn keys create --start`; for numbers that restart, use --period or --family",
 	},
 	{[]string{"DECR", "DECRBY"}, "an ID is never given back; keep stock and other counts in Redis"},
 	{

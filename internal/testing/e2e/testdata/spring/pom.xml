@@ -1,4 +1,4 @@
-<!-- The class path of Caller.java. Nothing is built from this file. -->
+<!-- The class path of Caller.java and RedisRecipes.java. Nothing is built from this file. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>firn.test</groupId>
@@ -14,6 +14,16 @@
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
       <version>3.3.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-redis</artifactId>
+      <version>4.2.1</version>
+    </dependency>
+    <dependency>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+      <version>7.8.0.RELEASE</version>
     </dependency>
   </dependencies>
   <build>
