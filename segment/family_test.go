@@ -205,3 +205,43 @@ func TestIdleKeysAreEvictedAndGoOnRising(t *testing.T) {
 		}
 	})
 }
+
+func TestOverlapIsSeenDespiteARecentReadOfTheFamilies(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		late := newAllocator(t, st)
+		check(t, late.Create(t.Context(), "first", 1, 1))
+		var early sync.WaitGroup
+		early.Go(func() { newFamily(t, st, segment.Spec{}) })
+		time.Sleep(time.Millisecond)
+		wantError(t, late.Define(t.Context(), "ticket:eu:", segment.Spec{Family: true}), firn.ErrInvalid)
+		early.Wait()
+	})
+}
+
+// A round of checks takes a sample of a burst's keys, so that it stays short. The rest follow.
+func TestLossOfOneKeyInABurstIsFound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		newFamily(t, st, segment.Spec{})
+		a := newAllocator(t, st, segment.WithIdleChecks())
+		for i := range 4000 {
+			next(t, keyNamed(t, a, fmt.Sprint("ticket:", i)))
+		}
+		rec, err := st.Get(t.Context(), "default/key/ticket:2001")
+		check(t, err)
+		rec.Mark = 1
+		_, err = st.Put(t.Context(), rec)
+		check(t, err)
+
+		before := st.gets.Load()
+		time.Sleep(3 * time.Second)
+		if reads := st.gets.Load() - before; reads > 1100 {
+			t.Errorf("one round made %d reads", reads)
+		}
+		time.Sleep(10 * time.Second)
+		if !describe(t, a, "ticket:2001").Halted {
+			t.Error("the key is not halted")
+		}
+	})
+}

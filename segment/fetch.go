@@ -112,6 +112,9 @@ func (k *Key) fetch(delay time.Duration) {
 			k.alloc.watch.granted(k, began)
 			err = k.accept(req, grant, next)
 		}
+		if began < k.retiredAt { // only the reply came after the key was retired
+			k.void()
+		}
 		k.settle(err)
 	}
 	after := k.lastError

@@ -110,6 +110,7 @@ func (f *finder) read(ctx context.Context, name string) (*Key, error) {
 	if entry.Unborn && !f.take(&f.births) {
 		return nil, errTooManyBirths
 	}
+	defer f.alloc.watch.keyFound()
 	return f.alloc.held.hold(name, entry)
 }
 

@@ -30,9 +30,8 @@ type Key struct {
 	name   string
 	alloc  *Allocator
 
-	kind     atomic.Pointer[keyspec.Kind]
-	isMember bool // of a family
-	family   string
+	kind   atomic.Pointer[keyspec.Kind]
+	family string // the prefix of the one that created the key
 
 	// The roster's lock guards these.
 	spellings  []string
@@ -45,7 +44,8 @@ type Key struct {
 	closed  bool
 	halted  bool
 	evicted bool
-	usedAt  uint64 // by the watch's order
+
+	usedAt, retiredAt uint64 // by the watch's order
 
 	// No ID below voidBelow may be issued any more, even by a call that has already drawn it.
 	voidBelow int64
@@ -65,8 +65,10 @@ type Key struct {
 
 var _ firn.Source = (*Key)(nil)
 
+func (k *Key) isMember() bool { return k.family != "" }
+
 func newKey(alloc *Allocator, entry ledger.Entry) *Key {
-	k := &Key{name: entry.Name, alloc: alloc, pace: newPace(entry.Step), meter: newMeter(time.Now()), isMember: entry.Family != "", family: entry.Family}
+	k := &Key{name: entry.Name, alloc: alloc, pace: newPace(entry.Step), meter: newMeter(time.Now()), family: entry.Family}
 	k.kind.Store(cmp.Or(entry.Kind, plain))
 	k.buffer.current.Store(new(cursor))
 	return k

@@ -95,7 +95,8 @@ func (a *Allocator) Change(ctx context.Context, name string, edit func(*Spec)) e
 
 // Retire stops a key, and hides it from [Allocator.List]. It keeps its mark, so its name
 // cannot be created again. Calls for its IDs get [firn.ErrUnknownKey]: at once in this
-// process, and within seconds in others. A retired family creates no more keys.
+// process, and within seconds in others. A retired family creates no more keys. A halted key
+// gives [firn.ErrHalted], since its mark is too low to keep.
 func (a *Allocator) Retire(ctx context.Context, name string) error {
 	return a.change(ctx, name, func(entry *ledger.Entry) { entry.Retired = true })
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -199,5 +200,79 @@ func TestBrowse(t *testing.T) {
 		}
 		_, _, err := a.Browse(t.Context(), segment.Query{Limit: 1001})
 		wantError(t, err, firn.ErrInvalid)
+	})
+}
+
+func TestDefineOutlastsARepeatedWriteOfItsSignpost(t *testing.T) {
+	st := newStore()
+	a := newAllocator(t, st)
+	check(t, a.Create(t.Context(), "first", 1, 1))
+	st.lostAs = store.ErrConflict
+	st.loseReplies.Store(1)
+	check(t, a.Define(t.Context(), "order", ordered))
+	wantNext(t, orderKey(t, a), 1)
+}
+
+func TestLoserOfARaceToDefineFindsTheKey(t *testing.T) {
+	for spec, name := range map[segment.Spec]string{{}: "order", ordered: "order", {Family: true}: "order:1"} {
+		synctest.Test(t, func(t *testing.T) {
+			st := newStore()
+			check(t, newAllocator(t, st).Create(t.Context(), "first", 1, 1))
+			st.latency.Store(int64(time.Millisecond))
+			var racers sync.WaitGroup
+			for i := range 4 {
+				a := newAllocator(t, st)
+				racers.Go(func() {
+					time.Sleep(time.Duration(i) * 300 * time.Microsecond)
+					defined := a.Define(t.Context(), "order", spec)
+					if _, err := a.Key(t.Context(), name); err != nil {
+						t.Errorf("%+v: Define gave %v, and Key %v", spec, defined, err)
+					}
+				})
+			}
+			racers.Wait()
+		})
+	}
+}
+
+func TestRetireOvertakesAPrefetch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		a, k := newOrderKey(t, st, 1, 10)
+		next(t, k)
+		st.replyDelay.Store(int64(50 * time.Millisecond))
+		next(t, k)
+		time.Sleep(time.Millisecond)
+		st.replyDelay.Store(0)
+		check(t, a.Retire(t.Context(), "order"))
+		_, err := k.NextID(t.Context())
+		wantError(t, err, firn.ErrUnknownKey)
+	})
+}
+
+func TestHaltedKeyCannotBeRetired(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		a, k := newOrderKey(t, st, 1, 10)
+		backup := st.backup(t)
+		next(t, k)
+		st.memory.Store(backup)
+		_, err := drain(t, k)
+		wantError(t, err, firn.ErrHalted)
+		wantError(t, a.Retire(t.Context(), "order"), firn.ErrHalted)
+		check(t, a.Advance(t.Context(), "order", 1000))
+		check(t, a.Retire(t.Context(), "order"))
+	})
+}
+
+func TestReaderOfLabelsHearsOfANewFormat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		a, _ := defineOrderKey(t, st, segment.Spec{Format: "A{n}"})
+		reader := orderKey(t, newAllocator(t, st, segment.WithIdleChecks()))
+		check(t, a.Change(t.Context(), "order", func(s *segment.Spec) { s.Format = "B{n}" }))
+		time.Sleep(hearing)
+		_, err := reader.ParseLabel("B7")
+		check(t, err)
 	})
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/segment"
+	"github.com/firn/firn/store"
 )
 
 var ordered = segment.Spec{Ordered: true}
@@ -125,5 +127,43 @@ func TestBusyProcessesShareAnOrderedKey(t *testing.T) {
 				t.Errorf("one process got %d of %d IDs", len(ids), len(all))
 			}
 		}
+	})
+}
+
+func TestOrderedKeyHearsOfAHigherMaxAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, k := defineOrderKey(t, newStore(), segment.Spec{Ordered: true, Max: 3})
+		draw(t, k, 3)
+		check(t, a.Change(t.Context(), "order", func(s *segment.Spec) { s.Max = 100 }))
+		wantNext(t, k, 4)
+	})
+}
+
+// flakyAfterWrites fails the first read after each write.
+type flakyAfterWrites struct {
+	store.Store
+	written atomic.Bool
+}
+
+func (s *flakyAfterWrites) Put(ctx context.Context, rec store.Record) (int64, error) {
+	s.written.Store(true)
+	return s.Store.Put(ctx, rec)
+}
+
+func (s *flakyAfterWrites) Get(ctx context.Context, name string) (store.Record, error) {
+	if s.written.Swap(false) {
+		return store.Record{}, errStoreDown
+	}
+	return s.Store.Get(ctx, name)
+}
+
+func TestFailedReadLeavesNoGap(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStore()
+		newFamily(t, st, ordered)
+		k := keyNamed(t, newAllocator(t, &flakyAfterWrites{Store: st}), "ticket:acme")
+		wantNext(t, k, 1)
+		time.Sleep(time.Second)
+		wantNext(t, k, 2)
 	})
 }

@@ -81,8 +81,8 @@ func (r *roster) add(k *Key) error {
 		return errClosed
 	case r.get(k.name) == k:
 		return nil
-	case k.isMember && r.members >= maxMembers:
-		r.evict(maxMembers/evictionDivisor, func(k *Key) bool { return k.isMember })
+	case k.isMember() && r.members >= maxMembers:
+		r.evict(maxMembers/evictionDivisor, (*Key).isMember)
 	case len(r.keys) >= maxKeys:
 		r.evict(maxKeys/evictionDivisor, func(*Key) bool { return true })
 	}
@@ -93,7 +93,7 @@ func (r *roster) add(k *Key) error {
 	delete(r.evicted, k.name)
 	r.keys = append(r.keys, k)
 	r.byName.Store(k.name, k)
-	if k.isMember {
+	if k.isMember() {
 		r.members++
 	}
 	return nil
@@ -126,10 +126,11 @@ func (r *roster) evict(n int, qualifies func(*Key) bool) {
 
 func (r *roster) remove(k *Key) {
 	r.keepCounts(k)
+	r.alloc.watch.forget(k)
 	for _, name := range append(k.spellings, k.name) {
 		r.byName.Delete(name)
 	}
-	if k.spellings = nil; k.isMember {
+	if k.spellings = nil; k.isMember() {
 		r.members--
 	}
 	if r.evicted == nil {

@@ -23,6 +23,9 @@ const (
 	// Each round also checks this many keys in turn, for a loss of single records.
 	keysInTurn = 4
 
+	// With more new grants than this, a round checks an even spread of them and leaves the rest for later.
+	grantsInRound = 1000
+
 	maxChecks = 8 // store reads at once
 
 	lastRoundTimeout = 2 * time.Second
@@ -70,6 +73,22 @@ func (w *watch) granted(k *Key, began uint64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.latest[k] = period{began, w.order.Add(1)}
+}
+
+// forget is told of a key that is evicted, and so holds no range any more.
+func (w *watch) forget(k *Key) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.latest, k)
+}
+
+// keyFound starts the rounds if they need no call for IDs.
+func (w *watch) keyFound() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.whenIdle {
+		w.proceed()
+	}
 }
 
 // inUse is told by the slow path of each call for IDs, and returns the present by the order. The caller holds k.mu.
@@ -129,12 +148,23 @@ func (w *watch) close() {
 	}
 }
 
-func (w *watch) round(ctx context.Context) {
+// grantsToCheck returns the keys whose grants a round checks, oldest first, and those grants.
+func (w *watch) grantsToCheck() ([]*Key, map[*Key]period) {
 	w.mu.Lock()
-	latest := maps.Clone(w.latest)
+	all := maps.Clone(w.latest)
 	w.mu.Unlock()
+	byAge := slices.SortedFunc(maps.Keys(all), func(a, b *Key) int { return cmp.Compare(all[a].ended, all[b].ended) })
+	keys, grants := make([]*Key, min(len(byAge), grantsInRound)), map[*Key]period{}
+	for i := range keys {
+		keys[i] = byAge[(i+1)*len(byAge)/len(keys)-1]
+		grants[keys[i]] = all[keys[i]]
+	}
+	return keys, grants
+}
+
+func (w *watch) round(ctx context.Context) {
+	keys, latest := w.grantsToCheck()
 	held := w.alloc.held.all()
-	keys := slices.SortedFunc(maps.Keys(latest), func(a, b *Key) int { return cmp.Compare(latest[a].ended, latest[b].ended) })
 	for i := range min(keysInTurn, len(held)) {
 		k := held[(w.nextKey+i)%len(held)]
 		if _, isLatest := latest[k]; !isLatest {
@@ -142,8 +172,8 @@ func (w *watch) round(ctx context.Context) {
 		}
 	}
 	w.nextKey = (w.nextKey + keysInTurn) % max(len(held), 1)
-	if w.check(ctx, keys) {
-		w.retire(latest)
+	if w.check(ctx, keys, false) {
+		w.dismiss(latest)
 	}
 
 	member := w.alloc.member
@@ -163,13 +193,13 @@ func (w *watch) round(ctx context.Context) {
 	default:
 		keys = nil
 	}
-	if w.check(ctx, keys) {
+	if w.check(ctx, keys, changes != w.changes) {
 		w.news, w.changes = status.News, changes
 	}
 }
 
-// retire forgets each checked grant that ended before another checked one began.
-func (w *watch) retire(checked map[*Key]period) {
+// dismiss forgets each checked grant that ended before another checked one began.
+func (w *watch) dismiss(checked map[*Key]period) {
 	var lastBegan uint64
 	for _, p := range checked {
 		lastBegan = max(lastBegan, p.began)
@@ -180,7 +210,7 @@ func (w *watch) retire(checked map[*Key]period) {
 }
 
 // check reports whether the store answered for every key. It stops at the first that it did not.
-func (w *watch) check(ctx context.Context, keys []*Key) bool {
+func (w *watch) check(ctx context.Context, keys []*Key, evenUnused bool) bool {
 	var (
 		failed atomic.Bool
 		next   atomic.Int64
@@ -189,7 +219,7 @@ func (w *watch) check(ctx context.Context, keys []*Key) bool {
 	for range min(maxChecks, len(keys)) {
 		busy.Go(func() {
 			for i := int(next.Add(1) - 1); i < len(keys) && !failed.Load(); i = int(next.Add(1) - 1) {
-				if !keys[i].check(ctx, false) {
+				if !keys[i].check(ctx, evenUnused) {
 					failed.Store(true)
 				}
 			}
@@ -235,6 +265,10 @@ func (k *Key) check(ctx context.Context, evenUnused bool) (answered bool) {
 	current := k.buffer.granted == req.Granted
 	if halted || found.Recalled && current {
 		k.buffer.drop()
+	}
+	if found.Retired {
+		k.void()
+		k.retiredAt = k.alloc.watch.order.Add(1)
 	}
 	if current {
 		k.halted = halted

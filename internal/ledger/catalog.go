@@ -120,8 +120,11 @@ func (l *storeLedger) Change(ctx context.Context, name string, edit func(*Entry)
 		edit(&want)
 		spec, err := entry.Spec.Revise(want.Spec, max(entry.Mark, entry.HighestMark))
 		spec.Write(rec.Record)
+		if want.Retired && !entry.Retired && entry.Halted {
+			return Halted(name, entry.HighestMark) // it would keep a mark that is too low
+		}
 		if delete(rec.Attrs, stored.Retired); want.Retired {
-			rec.Attrs[stored.Retired] = stored.True
+			rec.retire()
 		}
 		rec.Attrs[stored.Revision] = strconv.FormatInt(rec.Number(stored.Revision)+1, 10)
 		return err

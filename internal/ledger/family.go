@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -18,7 +19,8 @@ import (
 
 const (
 	// indexLife is how long a read of the index serves. Creating a family waits that long, so it then works everywhere.
-	indexLife = 250 * time.Millisecond
+	// After half of it one caller reads again, while the others go on.
+	indexLife = 500 * time.Millisecond
 
 	// MaxFamilies is the most that a namespace can have.
 	MaxFamilies = 1000
@@ -28,11 +30,14 @@ const (
 type familyIndex struct {
 	lengths []int
 	readAt  time.Time
+	renewed atomic.Bool
 }
 
 func (l *storeLedger) prefixLengths(ctx context.Context) ([]int, error) {
-	if index := l.index.Load(); index != nil && time.Since(index.readAt) < indexLife {
-		return index.lengths, nil
+	if last := l.index.Load(); last != nil {
+		if age := time.Since(last.readAt); age < indexLife/2 || age < indexLife && last.renewed.Swap(true) {
+			return last.lengths, nil
+		}
 	}
 	index := &familyIndex{readAt: time.Now()}
 	rec, err := l.read(ctx, names.FamilyIndex(l.namespace), "")
@@ -50,9 +55,10 @@ func (l *storeLedger) prefixLengths(ctx context.Context) ([]int, error) {
 }
 
 // familyOf returns the family whose prefix starts key. It may be absent.
+// Two that were created at the same moment can overlap, and then the longer prefix counts.
 func (l *storeLedger) familyOf(ctx context.Context, key string) (record, error) {
 	lengths, err := l.prefixLengths(ctx)
-	for _, length := range lengths {
+	for _, length := range slices.Backward(lengths) {
 		if length > len(key) || !utf8.ValidString(key[:length]) {
 			continue
 		}
@@ -75,6 +81,8 @@ func (l *storeLedger) listFamilies(ctx context.Context) ([]record, error) {
 }
 
 func (l *storeLedger) defineFamily(ctx context.Context, prefix string, spec keyspec.Spec) error {
+	l.index.Store(nil)
+	defer l.index.Store(nil) // another process may have won a race for the prefix
 	others, err := l.listFamilies(ctx)
 	if err != nil {
 		return err

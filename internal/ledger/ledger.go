@@ -186,8 +186,11 @@ type Grant struct {
 	// Step is the key's step now, or 0 if the ledger does not know it.
 	Step int64
 
-	// Recalled tells the caller to drop its earlier ranges, after a recovery or because the key is retired.
+	// Recalled tells the caller to drop its earlier ranges, after a recovery.
 	Recalled bool
+
+	// Retired is found by a check. A reservation fails instead.
+	Retired bool
 
 	// Kind is the key's now, or nil if the ledger does not know it.
 	Kind *keyspec.Kind

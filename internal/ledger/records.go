@@ -39,9 +39,6 @@ type record struct {
 	// A record that is not stored can be implied: by its family, or by the signpost of a plain key that was retired.
 	unborn bool
 	last   int64
-
-	// unproven is set for a family's key that this process has had no range of. It may have been created after a move.
-	unproven bool
 }
 
 func (r record) exists() bool  { return r.Exists() || r.unborn || r.last > 0 }
@@ -139,6 +136,9 @@ func (l *storeLedger) update(ctx context.Context, turn *Turn, find func() (recor
 		if err == nil {
 			err = change(&rec)
 		}
+		if err != nil && known {
+			continue // the settings may have changed since
+		}
 		if err != nil {
 			return err
 		}
@@ -161,41 +161,41 @@ func (l *storeLedger) write(ctx context.Context, rec record) (version int64, err
 	if rec.unborn {
 		err = capacity.Check(ctx, l.store)
 	}
-	switch {
-	case err != nil:
-	case rec.is(names.CounterKind) && !rec.Exists():
+	if err == nil && rec.is(names.CounterKind) && !rec.Exists() {
 		err = l.writeSignpost(ctx, rec)
-	case rec.is(names.KeyKind) && rec.retired(): // so that older releases stop too
-		rec.Attrs[stored.Apart], rec.Attrs[stored.Last] = stored.True, strconv.FormatInt(max(rec.Mark, 1), 10)
-		rec.Mark = math.MaxInt64
 	}
 	if err != nil {
 		return 0, err
 	}
-	version, err = l.store.Put(ctx, store.Record(rec.Record))
-	if err == nil && (rec.unborn || rec.unproven) {
-		err = l.checkNotMoved(ctx)
-	}
-	return version, err
+	return l.store.Put(ctx, store.Record(rec.Record))
 }
 
 // writeSignpost writes even one that is there already: a mirror may have it in only one store.
 func (l *storeLedger) writeSignpost(ctx context.Context, to record) error {
-	signpost, err := l.read(ctx, l.keys, to.key)
-	if err != nil {
-		return err
-	}
-	if signpost.Exists() && signpost.Attrs[stored.Apart] == "" || signpost.Number(stored.Last) != to.last {
-		return store.ErrConflict
-	}
-	signpost.Mark, signpost.Attrs[stored.Apart] = math.MaxInt64, stored.True
-	_, err = l.store.Put(ctx, store.Record(signpost.Record))
-	return err
+	return l.update(ctx, nil, func() (record, error) { return l.read(ctx, l.keys, to.key) }, func(signpost *record) error {
+		if signpost.Exists() && signpost.Attrs[stored.Apart] == "" || signpost.Number(stored.Last) != to.last {
+			return store.ErrConflict
+		}
+		signpost.Mark, signpost.Attrs[stored.Apart] = math.MaxInt64, stored.True
+		return nil
+	})
 }
 
-// checkNotMoved follows the creation of a record. A move fences the space first, and may have ended without seeing it.
+// retire marks a record. That of a plain key becomes a signpost, so that older releases stop too.
+func (r *record) retire() {
+	if r.Attrs[stored.Retired] = stored.True; r.is(names.KeyKind) {
+		r.Attrs[stored.Apart], r.Attrs[stored.Last] = stored.True, strconv.FormatInt(max(r.Mark, 1), 10)
+		r.Mark = math.MaxInt64
+	}
+}
+
+// checkNotMoved follows a write to a record that may be new. A move fences the
+// space first, and may have ended without seeing that record.
 func (l *storeLedger) checkNotMoved(ctx context.Context) error {
 	_, err := l.read(ctx, names.Space(l.namespace), "")
+	if err != nil && !errors.Is(err, firn.ErrMismatch) { // giving up would burn the write's range
+		_, err = l.read(ctx, names.Space(l.namespace), "")
+	}
 	if errors.Is(err, firn.ErrMismatch) {
 		_, _ = l.member.Enter(ctx, 0) // so that it refuses the next call too
 	}

@@ -88,7 +88,9 @@ func (l *storeLedger) Reserve(ctx context.Context, req Request) (Grant, error) {
 	}
 	for {
 		var grant Grant
+		var mayBeNew bool
 		err := l.updateUnlessLost(ctx, req, func(rec *record) (err error) {
+			mayBeNew = req.Granted == 0 && rec.Attrs[stored.Family] != ""
 			switch grant = (Grant{}); {
 			case !rec.exists():
 				return Unknown(req.Key)
@@ -100,6 +102,9 @@ func (l *storeLedger) Reserve(ctx context.Context, req Request) (Grant, error) {
 			grant, err = l.cut(ctx, rec, req)
 			return err
 		})
+		if err == nil && grant.Count > 0 && mayBeNew {
+			err = l.checkNotMoved(ctx)
+		}
 		if err != nil {
 			return Grant{}, err
 		}
@@ -144,7 +149,7 @@ func (l *storeLedger) Check(ctx context.Context, req Request) (found Grant, err 
 	req.Turn = nil
 	err = l.updateUnlessLost(ctx, req, func(rec *record) error {
 		entry, err := l.datedEntry(ctx, *rec)
-		if found = (Grant{Recalled: isRecalled(*rec, req) || rec.retired(), Kind: entry.Kind}); entry.Kind != nil && !rec.retired() {
+		if found = (Grant{Recalled: isRecalled(*rec, req), Retired: rec.retired(), Kind: entry.Kind}); entry.Kind != nil && !rec.retired() {
 			found.Fullness = entry.Kind.Fullness(rec.Mark, entry.At)
 		}
 		return cmp.Or(err, errNoWrite)
@@ -171,7 +176,6 @@ func (l *storeLedger) updateUnlessLost(ctx context.Context, req Request, change 
 		if rec.unborn && req.Granted > 0 && req.Granted <= rec.Mark {
 			recall(rec.Record) // the key was lost whole, and a recovery has raised its family since
 		}
-		rec.unproven = req.Granted == 0 && rec.Attrs[stored.Family] != ""
 		entry, lost = l.entry(*rec), l.hasLost(*rec, req)
 		switch {
 		case !entry.Halted && !lost:
