@@ -19,7 +19,7 @@ import (
 
 const (
 	// indexLife is how long a read of the index serves. Creating a family waits that long, so it then works everywhere.
-	// After half of it one caller reads again, while the others go on.
+	// Shortly before its end one caller reads again, while the others go on.
 	indexLife = 500 * time.Millisecond
 
 	// MaxFamilies is the most that a namespace can have.
@@ -35,7 +35,7 @@ type familyIndex struct {
 
 func (l *storeLedger) prefixLengths(ctx context.Context) ([]int, error) {
 	if last := l.index.Load(); last != nil {
-		if age := time.Since(last.readAt); age < indexLife/2 || age < indexLife && last.renewed.Swap(true) {
+		if age := time.Since(last.readAt); age < indexLife*4/5 || age < indexLife && last.renewed.Swap(true) {
 			return last.lengths, nil
 		}
 	}
