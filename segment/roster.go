@@ -35,6 +35,7 @@ type roster struct {
 	keys    []*Key     // appended to or replaced, never changed
 	members int
 	evicted map[string]weak.Pointer[Key]
+	dropped familySums // the counts of evicted keys
 }
 
 func (r *roster) get(name string) *Key {
@@ -80,18 +81,19 @@ func (r *roster) add(k *Key) error {
 		return errClosed
 	case r.get(k.name) == k:
 		return nil
-	case k.isMember && r.members >= maxMembers:
-		r.evict(maxMembers/evictionDivisor, func(k *Key) bool { return k.isMember })
+	case k.isMember() && r.members >= maxMembers:
+		r.evict(maxMembers/evictionDivisor, (*Key).isMember)
 	case len(r.keys) >= maxKeys:
 		r.evict(maxKeys/evictionDivisor, func(*Key) bool { return true })
 	}
+	r.returnCounts(k)
 	k.mu.Lock()
 	k.evicted, k.usedAt = false, r.alloc.watch.order.Add(1)
 	k.mu.Unlock()
 	delete(r.evicted, k.name)
 	r.keys = append(r.keys, k)
 	r.byName.Store(k.name, k)
-	if k.isMember {
+	if k.isMember() {
 		r.members++
 	}
 	return nil
@@ -123,10 +125,12 @@ func (r *roster) evict(n int, qualifies func(*Key) bool) {
 }
 
 func (r *roster) remove(k *Key) {
+	r.keepCounts(k)
+	r.alloc.watch.forget(k)
 	for _, name := range append(k.spellings, k.name) {
 		r.byName.Delete(name)
 	}
-	if k.spellings = nil; k.isMember {
+	if k.spellings = nil; k.isMember() {
 		r.members--
 	}
 	if r.evicted == nil {
