@@ -12,8 +12,8 @@ import (
 	"github.com/firn/firn/store"
 )
 
-// newFamily returns an allocator with the family "t:", and a function that takes one ID of any key.
-func newFamily(t *testing.T, spec segment.Spec, options ...segment.Option) (*segment.Allocator, func(name string) (*segment.Key, error)) {
+// newSummedFamily returns an allocator with the family "t:", and a function that takes one ID of any key.
+func newSummedFamily(t *testing.T, spec segment.Spec, options ...segment.Option) (*segment.Allocator, func(name string) (*segment.Key, error)) {
 	t.Helper()
 	a, err := segment.New(new(store.Memory), append(options, noLog)...)
 	check(t, err)
@@ -31,7 +31,7 @@ func newFamily(t *testing.T, spec segment.Spec, options ...segment.Option) (*seg
 func TestSummaryKeepsTheCountsOfEvictedKeys(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const members = 50_001
-		a, take := newFamily(t, segment.Spec{}, segment.WithoutPrefetch())
+		a, take := newSummedFamily(t, segment.Spec{}, segment.WithoutPrefetch())
 		check(t, a.Create(t.Context(), "order", 1, 10))
 		_, err := take("order")
 		check(t, err)
@@ -67,7 +67,7 @@ func TestSummaryForgetsFullnessThatIsPast(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				a, take := newFamily(t, c.spec)
+				a, take := newSummedFamily(t, c.spec)
 				var err error
 				for range 10 {
 					_, err = take("t:busy")
