@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -18,20 +19,25 @@ import (
 
 const (
 	// indexLife is how long a read of the index serves. Creating a family waits that long, so it then works everywhere.
-	indexLife = 250 * time.Millisecond
+	// Shortly before its end one caller reads again, while the others go on.
+	indexLife = 500 * time.Millisecond
 
-	maxFamilies = 1000
+	// MaxFamilies is the most that a namespace can have.
+	MaxFamilies = 1000
 )
 
 // A familyIndex knows the lengths of the families' prefixes, so that a key's family is found without a listing.
 type familyIndex struct {
 	lengths []int
 	readAt  time.Time
+	renewed atomic.Bool
 }
 
 func (l *storeLedger) prefixLengths(ctx context.Context) ([]int, error) {
-	if index := l.index.Load(); index != nil && time.Since(index.readAt) < indexLife {
-		return index.lengths, nil
+	if last := l.index.Load(); last != nil {
+		if age := time.Since(last.readAt); age < indexLife*4/5 || age < indexLife && last.renewed.Swap(true) {
+			return last.lengths, nil
+		}
 	}
 	index := &familyIndex{readAt: time.Now()}
 	rec, err := l.read(ctx, names.FamilyIndex(l.namespace), "")
@@ -49,9 +55,10 @@ func (l *storeLedger) prefixLengths(ctx context.Context) ([]int, error) {
 }
 
 // familyOf returns the family whose prefix starts key. It may be absent.
+// Two that were created at the same moment can overlap, and then the longer prefix counts.
 func (l *storeLedger) familyOf(ctx context.Context, key string) (record, error) {
 	lengths, err := l.prefixLengths(ctx)
-	for _, length := range lengths {
+	for _, length := range slices.Backward(lengths) {
 		if length > len(key) || !utf8.ValidString(key[:length]) {
 			continue
 		}
@@ -74,6 +81,8 @@ func (l *storeLedger) listFamilies(ctx context.Context) ([]record, error) {
 }
 
 func (l *storeLedger) defineFamily(ctx context.Context, prefix string, spec keyspec.Spec) error {
+	l.index.Store(nil)
+	defer l.index.Store(nil) // another process may have won a race for the prefix
 	others, err := l.listFamilies(ctx)
 	if err != nil {
 		return err
@@ -86,8 +95,8 @@ func (l *storeLedger) defineFamily(ctx context.Context, prefix string, spec keys
 			return fmt.Errorf("%w: families %q and %q would share keys; neither prefix may start the other", firn.ErrInvalid, other.key, prefix)
 		}
 	}
-	if len(others) >= maxFamilies {
-		return fmt.Errorf("%w: a namespace has at most %d families", firn.ErrInvalid, maxFamilies)
+	if len(others) >= MaxFamilies {
+		return fmt.Errorf("%w: a namespace has at most %d families", firn.ErrInvalid, MaxFamilies)
 	}
 	findIndex := func() (record, error) { return l.read(ctx, names.FamilyIndex(l.namespace), "") }
 	err = l.update(ctx, nil, findIndex, func(index *record) error {
