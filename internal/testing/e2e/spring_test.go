@@ -85,7 +85,7 @@ func TestSpringDataRedis(t *testing.T) {
 		`threads: \[200, 1, 200\]`,
 		`RedisAtomicLong: ERR unknown command "SET": .*in place of RedisAtomicLong.*`,
 		`RedisAtomicLong from 0: ERR unknown command "SET": a key is never set or reset.*`,
-		`script: ERR unknown command "EVALSHA": Firn runs no scripts.*`,
+		`script: ERR Firn runs no scripts, so it has no "EVALSHA".*`,
 		`set if absent: ERR unknown command "SET": .*`,
 		`delete: ERR unknown command "DEL": .*`,
 		`decrement: ERR unknown command "DECR": an ID is never given back.*`,

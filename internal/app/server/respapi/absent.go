@@ -17,19 +17,25 @@ var absent = []struct {
 			"RedisAtomicLong). Start a key with `firn keys create --start`; for numbers that restart, use --period or --family",
 	},
 	{[]string{"DECR", "DECRBY"}, "an ID is never given back; keep stock and other counts in Redis"},
-	{
-		[]string{"EVAL", "EVALSHA", "EVAL_RO", "EVALSHA_RO", "SCRIPT", "FCALL", "FUNCTION", "WATCH"},
-		"Firn runs no scripts and watches no keys; INCR alone is safe, and needs no EXPIRE. Keep locks and rate limits in Redis",
-	},
+	{[]string{"WATCH"}, "no key has a value to watch; INCR alone is safe"},
 	{[]string{"HINCRBY", "HINCRBYFLOAT", "INCRBYFLOAT"}, "a key is one whole number; use INCR, on a key of a family for each field"},
 }
 
-// adviceFor returns what to tell a client that has sent an unknown command.
-func adviceFor(command []byte) string {
+var scripting = []string{"EVAL", "EVALSHA", "EVAL_RO", "EVALSHA_RO", "SCRIPT", "FCALL", "FCALL_RO", "FUNCTION"}
+
+// refuse answers a command that Firn does not have.
+func (s *session) refuse(command []byte) {
+	isCommand := func(name string) bool { return is(command, name) }
+	// Redisson takes "unknown command" for the lack of EVALSHA_RO alone, and sends the script again for ever.
+	if slices.ContainsFunc(scripting, isCommand) {
+		s.out.errorf("ERR", "Firn runs no scripts, so it has no %q: INCR alone is safe, and needs no EXPIRE; keep locks and rate limits in Redis", command)
+		return
+	}
+	advice := "Firn only issues IDs, with INCR, INCRBY and SNOWFLAKE"
 	for _, group := range absent {
-		if slices.ContainsFunc(group.names, func(name string) bool { return is(command, name) }) {
-			return group.advice
+		if slices.ContainsFunc(group.names, isCommand) {
+			advice = group.advice
 		}
 	}
-	return "Firn only issues IDs, with INCR, INCRBY and SNOWFLAKE"
+	s.out.errorf("ERR", "unknown command %.40q: %s", command, advice)
 }

@@ -81,7 +81,7 @@ func (s *session) handle(args [][]byte) {
 	cmd, operands := findCommand(args[0]), args[1:]
 	switch {
 	case cmd == nil:
-		s.out.errorf("ERR", "unknown command %.40q: %s", args[0], adviceFor(args[0]))
+		s.refuse(args[0])
 	case !cmd.takes(len(operands)):
 		s.out.errorf("ERR", "wrong number of arguments for '%s' command", strings.ToLower(cmd.name))
 	case !s.authenticated && cmd.flags&beforeLogin == 0:
