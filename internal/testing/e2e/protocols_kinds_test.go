@@ -34,7 +34,7 @@ func newMachineWithKeys(t *testing.T) (*machine, *segment.Allocator) {
 	return newMachine(t, "FIRN_STORE="+storeURL, "FIRN_RESP=127.0.0.1:0"), keys
 }
 
-func defineKey(t *testing.T, keys *segment.Allocator, name string, spec segment.Spec) {
+func addKey(t *testing.T, keys *segment.Allocator, name string, spec segment.Spec) {
 	t.Helper()
 	if err := keys.Define(t.Context(), name, spec); err != nil {
 		t.Fatal(err)
@@ -118,12 +118,12 @@ func TestEveryKindOfKeyOnEveryProtocol(t *testing.T) {
 	ways := waysToAsk(t, m.Serve())
 	for kindName, kind := range kinds {
 		if kind.spec.Family {
-			defineKey(t, keys, kindName+":", kind.spec)
+			addKey(t, keys, kindName+":", kind.spec)
 		}
 		for wayName, way := range ways {
 			key := kindName + ":" + wayName
 			if !kind.spec.Family {
-				defineKey(t, keys, key, kind.spec)
+				addKey(t, keys, key, kind.spec)
 			}
 			for n := 1; n <= 9; n++ {
 				if got, want := way.next(key), fmt.Sprint(kind.prefix, n); got != want {
@@ -144,7 +144,7 @@ func TestEveryKindOfKeyOnEveryProtocol(t *testing.T) {
 func TestAKeyInUseStopsOnEveryProtocolWhenRetired(t *testing.T) {
 	t.Parallel()
 	m, keys := newMachineWithKeys(t)
-	defineKey(t, keys, "order", segment.Spec{Step: 1_000_000})
+	addKey(t, keys, "order", segment.Spec{Step: 1_000_000})
 	s := m.Serve()
 	ways := waysToAsk(t, s)
 	delete(ways, "local") // it learns only with its next range
@@ -162,8 +162,8 @@ func TestAKeyInUseStopsOnEveryProtocolWhenRetired(t *testing.T) {
 func TestLabelsOverHTTP(t *testing.T) {
 	t.Parallel()
 	m, keys := newMachineWithKeys(t)
-	defineKey(t, keys, "order", segment.Spec{Format: `"订单"\<{n:3}>`})
-	defineKey(t, keys, "plain", segment.Spec{})
+	addKey(t, keys, "order", segment.Spec{Format: `"订单"\<{n:3}>`})
+	addKey(t, keys, "plain", segment.Spec{})
 	s := m.Serve()
 
 	for _, count := range []int{1, 2, 5000} {
@@ -225,9 +225,9 @@ func TestAReleasedClientGetsNoRangeThatCouldGoStale(t *testing.T) {
 	}
 	m, keys := newMachineWithKeys(t)
 	zone, date := zoneAtMidday()
-	defineKey(t, keys, "daily", segment.Spec{Period: "day", Zone: zone, Format: "{yyyy}{mm}{dd}-{n}"})
-	defineKey(t, keys, "invoice", segment.Spec{Ordered: true})
-	defineKey(t, keys, "legacy", segment.Spec{Max: 1<<31 - 1})
+	addKey(t, keys, "daily", segment.Spec{Period: "day", Zone: zone, Format: "{yyyy}{mm}{dd}-{n}"})
+	addKey(t, keys, "invoice", segment.Spec{Ordered: true})
+	addKey(t, keys, "legacy", segment.Spec{Max: 1<<31 - 1})
 
 	out, err := exec.CommandContext(t.Context(), "go", "run", "-C", program, "-buildvcs=false", "-ldflags=-s", ".",
 		m.Serve().GRPC, "daily", "invoice", "legacy").CombinedOutput()

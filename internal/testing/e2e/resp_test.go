@@ -105,7 +105,7 @@ func TestExpireAnswersAsRedisDoes(t *testing.T) {
 	t.Parallel()
 	original := dialRedis(t, &redis.Options{Addr: testserver.Shared(t, testserver.Redis).Addr})
 	m, keys := newMachineWithKeys(t)
-	defineKey(t, keys, "expiring:", segment.Spec{Family: true})
+	addKey(t, keys, "expiring:", segment.Spec{Family: true})
 	ours := dialRedis(t, &redis.Options{Addr: m.Serve().RESP})
 
 	commands := []string{"TTL", "PTTL", "EXPIRETIME", "PEXPIRETIME", "PERSIST", "EXISTS", "TTL 1", "EXPIRE", "EXPIRE soon", "EXPIRE 1.5", "EXPIRE -1"}

@@ -63,8 +63,8 @@ func TestSpringDataRedis(t *testing.T) {
 	t.Parallel()
 	javac, java, classPath := testserver.Program(t, "javac"), testserver.Program(t, "java"), springClassPath(t)
 	m, keys := newMachineWithKeys(t)
-	defineKey(t, keys, "order:", segment.Spec{Family: true})
-	defineKey(t, keys, "invoice", segment.Spec{Ordered: true})
+	addKey(t, keys, "order:", segment.Spec{Family: true})
+	addKey(t, keys, "invoice", segment.Spec{Ordered: true})
 	s := m.Serve("--token", "secret")
 
 	source := m.WriteFile("RedisRecipes.java", repositoryFile(t, springFolder+"RedisRecipes.java"))
