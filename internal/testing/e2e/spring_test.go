@@ -63,8 +63,8 @@ func TestSpringDataRedis(t *testing.T) {
 	t.Parallel()
 	javac, java, classPath := testserver.Program(t, "javac"), testserver.Program(t, "java"), springClassPath(t)
 	m, keys := newMachineWithKeys(t)
-	defineKey(t, keys, "order:", segment.Spec{Family: true})
-	defineKey(t, keys, "invoice", segment.Spec{Ordered: true})
+	addKey(t, keys, "order:", segment.Spec{Family: true})
+	addKey(t, keys, "invoice", segment.Spec{Ordered: true})
 	s := m.Serve("--token", "secret")
 
 	source := m.WriteFile("RedisRecipes.java", repositoryFile(t, springFolder+"RedisRecipes.java"))
@@ -85,7 +85,7 @@ func TestSpringDataRedis(t *testing.T) {
 		`threads: \[200, 1, 200\]`,
 		`RedisAtomicLong: ERR unknown command "SET": .*in place of RedisAtomicLong.*`,
 		`RedisAtomicLong from 0: ERR unknown command "SET": a key is never set or reset.*`,
-		`script: ERR unknown command "EVALSHA": Firn runs no scripts.*`,
+		`script: ERR Firn runs no scripts, so it has no "EVALSHA".*`,
 		`set if absent: ERR unknown command "SET": .*`,
 		`delete: ERR unknown command "DEL": .*`,
 		`decrement: ERR unknown command "DECR": an ID is never given back.*`,
