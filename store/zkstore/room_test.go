@@ -15,13 +15,13 @@ import (
 
 func TestFullStoreHasNoRoomButTakesWrites(t *testing.T) {
 	st, conn, root := open(t)
-	putWithRoom := func(name string, want error) error {
+	putWithRoom := func(name string, want error) (refusal string) {
 		t.Helper()
 		room := st.CheckRoom(t.Context())
 		if _, err := st.Put(t.Context(), store.Record{Name: name}); err != nil || !errors.Is(room, want) {
 			t.Fatalf("before %q, CheckRoom = %v, want %v; Put = %v", name, room, want, err)
 		}
-		return room
+		return fmt.Sprint(room)
 	}
 	putWithRoom("first", nil)
 	var creates []any
@@ -34,7 +34,7 @@ func TestFullStoreHasNoRoomButTakesWrites(t *testing.T) {
 		}
 	}
 	putWithRoom("last", nil)
-	if text := putWithRoom("beyond", firn.ErrExhausted).Error(); !strings.Contains(text, "20000") || !strings.Contains(text, "firn store move") {
+	if text := putWithRoom("beyond", firn.ErrExhausted); !strings.Contains(text, "20000") || !strings.Contains(text, "firn store move") {
 		t.Errorf("the error names no limit or no cure: %s", text)
 	}
 	if page, next, err := st.Page(t.Context(), store.Query{Limit: 10}); len(page) != 10 || next == "" || err != nil {
