@@ -72,7 +72,7 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 		"'order'\n":                                 "line 1: \"'order'\" has a space or a quote",
 		"order\nkey\n":                              "line 1: it stands above the header in line 2",
 		"a b,5\nkey,start\nz,5\n":                   "line 1: it stands above",
-		"key,stat\na,5\n":                          "line 1: the column \"stat\" is not a setting: did you mean start?",
+		"key,stat\na,5\n":                           "line 1: the column \"stat\" is not a setting: did you mean start?",
 		"key,step,Step\n":                           "line 1: two columns give the step",
 		"key,start\r\n\r\na,0\r\n":                  "line 3: start must be 1 or more",
 		"key,max\na,0\n":                            "line 2: max must be 1 or more",
