@@ -133,8 +133,12 @@ func TestRetiredFamilyCreatesNoMoreKeys(t *testing.T) {
 		acme := keyNamed(t, a, "ticket:acme")
 		wantNext(t, acme, 1)
 		check(t, a.Retire(t.Context(), "ticket:"))
-		_, err := a.Key(t.Context(), "ticket:globex")
-		wantError(t, err, firn.ErrUnknownKey)
+		for name, reason := range map[string]string{"ticket:globex": "is retired", "ticket:": "prefix of a family"} {
+			_, err := a.Key(t.Context(), name)
+			if wantError(t, err, firn.ErrUnknownKey); !strings.Contains(err.Error(), reason) {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
 		draw(t, acme, 100)
 
 		check(t, a.Revive(t.Context(), "ticket:"))

@@ -10,7 +10,7 @@ import (
 	"github.com/firn/firn/internal/ledger"
 )
 
-var errPlainTable = fmt.Errorf("%w: another system's table holds only a start and a step for each key; keep other keys in Firn's own store", firn.ErrInvalid)
+var errPlainTable = fmt.Errorf("%w: in another system's table Firn only creates and advances plain keys; keep other keys in Firn's own store", firn.ErrInvalid)
 
 // Create adds a key whose first ID is start, 1 or more, or returns
 // [firn.ErrKeyExists]. A key is 1 to [MaxKeyBytes] bytes of UTF-8 without

@@ -82,7 +82,7 @@ func TestChangedFormatReachesEveryProcess(t *testing.T) {
 		next(t, other)
 		wantError(t, a.Change(t.Context(), "order", func(s *segment.Spec) { s.Format = "A1{n}" }), firn.ErrInvalid)
 		check(t, a.Change(t.Context(), "order", func(s *segment.Spec) { s.Format = "B{n}" }))
-		keepUsing(t, other, hearing)
+		check(t, keepUsing(t, other, hearing))
 		for _, k := range []*segment.Key{own, other} {
 			label, _ := k.Label(7)
 			if id, err := k.ParseLabel("A7"); label != "B7" || id != 7 {

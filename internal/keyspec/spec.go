@@ -75,7 +75,7 @@ func New(s Spec, now time.Time) (*Kind, error) {
 		return nil, invalid("max %d is below start %d", s.Max, s.Start)
 	}
 	if !s.Ordered && s.Step == 0 {
-		k.Step = max(min(DefaultStep, k.size()/DefaultStep), 1)
+		k.Step = min(k.size()/DefaultStep+1, DefaultStep)
 		if s.Family {
 			k.Step = min(k.Step, familyStep)
 		}
@@ -121,7 +121,7 @@ func (s Spec) Revise(want Spec, mark int64) (Spec, error) {
 	case next.Step == 0 && !s.Ordered:
 		return s, invalid("step must be 1 to %d, not 0", MaxStep)
 	case next.Apart() != s.Apart():
-		return s, invalid("whether a key has a max is fixed when it is created; create another key")
+		return s, invalid("a key that is neither dated nor ordered cannot gain or lose a max; create another key")
 	case next.Max != s.Max && next.Max > 0 && next.Max < mark-1:
 		return s, invalid("max %d is too low: IDs up to %d have been reserved", next.Max, mark-1)
 	}

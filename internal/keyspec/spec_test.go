@@ -69,8 +69,8 @@ func TestDefaults(t *testing.T) {
 		{Ordered: true}:            {Start: 1, Ordered: true},
 		{Family: true}:             {Start: 1, Step: 10, Family: true},
 		{Max: 500}:                 {Start: 1, Step: 1, Max: 500},
-		{Period: " Day "}:          {Start: 1, Step: 999, Period: "day", Digits: 6, Zone: "UTC"},
-		{Period: "day", Digits: 4}: {Start: 1, Step: 9, Period: "day", Digits: 4, Zone: "UTC"},
+		{Period: " Day "}:          {Start: 1, Step: 1000, Period: "day", Digits: 6, Zone: "UTC"},
+		{Period: "day", Digits: 4}: {Start: 1, Step: 10, Period: "day", Digits: 4, Zone: "UTC"},
 	} {
 		if got := newKind(t, given).Spec; got != want {
 			t.Errorf("%+v became %+v, want %+v", given, got, want)

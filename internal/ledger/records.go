@@ -39,6 +39,8 @@ type record struct {
 	// A record that is not stored can be implied: by its family, or by the signpost of a plain key that was retired.
 	unborn bool
 	last   int64
+
+	whyAbsent error // set if a family has that name, or would have created the key
 }
 
 func (r record) exists() bool  { return r.Exists() || r.unborn || r.last > 0 }
@@ -95,8 +97,15 @@ func (l *storeLedger) findToIssue(ctx context.Context, key string, kind *keyspec
 		return rec, err
 	}
 	family, err := l.familyOf(ctx, key)
-	if err != nil || !family.Exists() || family.retired() || family.key == key {
+	switch {
+	case err != nil || !family.Exists():
 		return rec, err
+	case family.key == key:
+		rec.whyAbsent = fmt.Errorf("%w %q: that is the prefix of a family; ask for a longer key that starts with it", firn.ErrUnknownKey, key)
+		return rec, nil
+	case family.retired():
+		rec.whyAbsent = fmt.Errorf("%w %q: its family, %q, is retired and creates no more keys", firn.ErrUnknownKey, key, family.key)
+		return rec, nil
 	}
 	rec = l.settled(rec, keyspec.Read(family.Record))
 	rec.unborn, rec.Mark, rec.Attrs[stored.Family] = true, family.Mark, family.key

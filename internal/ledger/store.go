@@ -62,7 +62,7 @@ func (l *storeLedger) Get(ctx context.Context, key string) (Entry, error) {
 	case err != nil:
 		return Entry{}, err
 	case !rec.exists():
-		return Entry{}, cmp.Or(l.lookUnlessEntered(ctx), Unknown(key))
+		return Entry{}, cmp.Or(l.lookUnlessEntered(ctx), rec.whyAbsent, Unknown(key))
 	case rec.retired():
 		return Entry{}, Retired(key)
 	}
@@ -93,7 +93,7 @@ func (l *storeLedger) Reserve(ctx context.Context, req Request) (Grant, error) {
 			mayBeNew = req.Granted == 0 && rec.Attrs[stored.Family] != ""
 			switch grant = (Grant{}); {
 			case !rec.exists():
-				return Unknown(req.Key)
+				return cmp.Or(rec.whyAbsent, Unknown(req.Key))
 			case rec.retired():
 				return Retired(req.Key)
 			case l.halfWritten.Load():
