@@ -100,13 +100,18 @@ func (s *Store) Get(ctx context.Context, name string) (store.Record, error) {
 // List returns the records whose names start with prefix, in byte order of
 // their names. It waits up to 5 seconds for ZooKeeper.
 func (s *Store) List(ctx context.Context, prefix string) ([]store.Record, error) {
-	records, _, err := s.Page(ctx, store.Query{Prefix: prefix, Limit: math.MaxInt})
+	records, _, err := s.page(ctx, store.Query{Prefix: prefix, Limit: math.MaxInt}, math.MaxInt)
 	return records, err
 }
 
 // Page returns one page of the records that q asks for, in byte order of their
 // names. It fetches every name, but only the page's nodes. It waits up to 5 seconds for ZooKeeper.
 func (s *Store) Page(ctx context.Context, q store.Query) (records []store.Record, next string, err error) {
+	return s.page(ctx, q, listReaders)
+}
+
+// page reads so many nodes at a time, and ends short after a round if it has become slow. Each node is a request of its own.
+func (s *Store) page(ctx context.Context, q store.Query, perRound int) (records []store.Record, next string, err error) {
 	limit, err := paging.Limit(q.Limit)
 	if err != nil {
 		return nil, "", err
@@ -121,8 +126,18 @@ func (s *Store) Page(ctx context.Context, q store.Query) (records []store.Record
 	if slices.Sort(all); len(all) > limit {
 		all, next = all[:limit], all[limit]
 	}
-	records, err = call(ctx, s, func() ([]store.Record, error) { return s.readAll(ctx, all) })
-	return records, next, err
+	began := time.Now()
+	for round := range slices.Chunk(all, perRound) {
+		if round[0] != all[0] && time.Since(began) > backend.PageTime {
+			return records, round[0], nil
+		}
+		found, err := call(ctx, s, func() ([]store.Record, error) { return s.readAll(ctx, round) })
+		if err != nil {
+			return nil, "", err
+		}
+		records = append(records, found...)
+	}
+	return records, next, nil
 }
 
 // allNames returns the name of every record, in no order.
