@@ -140,7 +140,7 @@ func (l *storeLedger) update(ctx context.Context, turn *Turn, find func() (recor
 		rec, known := turn.recall()
 		var err error
 		if !known {
-			rec, err = find()
+			rec, err = l.findBetweenWrites(ctx, turn, find)
 		}
 		if err == nil {
 			err = change(&rec)
@@ -162,6 +162,18 @@ func (l *storeLedger) update(ctx context.Context, turn *Turn, find func() (recor
 		}
 		if err := wait.For(ctx, turn.retryDelay(conflicts)); err != nil {
 			return fmt.Errorf("key %q changed under %d writes in a row: %w", rec.key, conflicts+1, err)
+		}
+	}
+}
+
+func (l *storeLedger) findBetweenWrites(ctx context.Context, turn *Turn, find func() (record, error)) (record, error) {
+	for tries := 0; ; tries++ {
+		rec, err := find()
+		if err != nil || l.halfWritten.Load() || !turn.defersTo(rec) {
+			return rec, err
+		}
+		if err := wait.For(ctx, max(turn.retryDelay(tries), pollDelay)); err != nil {
+			return rec, fmt.Errorf("key %q is being written by another process: %w", rec.key, err)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/internal/stored"
 	"github.com/firn/firn/store"
 )
 
@@ -25,6 +26,10 @@ const (
 
 	// An ordered key loses this many races in a row before it waits between them.
 	eagerTries = 32
+
+	// Another process's write gets so long to reach both stores of a mirror, or more if ours are slow.
+	secondHalf = 250 * time.Millisecond
+	pollDelay  = 100 * time.Microsecond
 )
 
 // A Turn lets an ordered key, which writes for every call, save the read before each write, and yet
@@ -36,6 +41,9 @@ type Turn struct {
 	took     time.Duration
 	lostAt   time.Time
 	restedAt [2]time.Time // briefly, and for long
+
+	halfMark int64 // of the last write that was seen in only one store
+	halfAt   time.Time
 }
 
 // await leaves the record to others for a moment, if that is due. Idle time counts.
@@ -64,6 +72,18 @@ func (t *Turn) recall() (rec record, known bool) {
 	}
 	rec, t.written = t.written, record{}
 	return rec, rec.Exists() && time.Since(t.wroteAt) < recordLife && time.Since(t.lostAt) >= sharedFor
+}
+
+// defersTo reports whether another process seems to be between the two stores of a mirror.
+// Writing over that would make one of the two writes fail halfway, and leave a gap.
+func (t *Turn) defersTo(rec record) bool {
+	if t == nil || !rec.Exists() || rec.Attrs[stored.Grants] != "" || rec.Number(stored.Since) != rec.Mark {
+		return false // see stored.Merge
+	}
+	if t.lostAt = time.Now(); rec.Mark != t.halfMark {
+		t.halfMark, t.halfAt = rec.Mark, t.lostAt
+	}
+	return time.Since(t.halfAt) < max(secondHalf, 2*t.took)
 }
 
 // note takes the outcome of a write.

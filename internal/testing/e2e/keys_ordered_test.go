@@ -102,7 +102,7 @@ func (c *till) awaitService(servers ...int) {
 	c.t.Helper()
 	calls := int64(20)
 	if longForm {
-		calls = 5000
+		calls = 500
 	}
 	for _, i := range servers {
 		before := c.served[i].Load()

@@ -175,7 +175,7 @@ func runKindFaults(s *site) {
 // runKindsCalm has nothing but competing processes. No call may fail, and an ordered key has no gap.
 func runKindsCalm(w *world) {
 	length := w.between(3*time.Second, 5*time.Second)
-	sh := newShop(oneStore(w), length)
+	sh := newShop(pick(w, oneStore, twoStores)(w), length)
 	sh.site.onlyLosses = true
 	sh.define()
 	w.runFor(time.Second)
