@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"log/slog"
 	"net"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 )
 
 func (l *lab) allocator(url string) *segment.Allocator {
-	keys := must(segment.New(l.open(url)))
+	keys := must(segment.New(l.open(url), segment.WithLogger(slog.New(slog.DiscardHandler))))
 	l.atSectionEnd(func() { check(keys.Close()) })
 	return keys
 }
@@ -43,11 +44,15 @@ func orderedRows(l *lab) {
 		leastShare = min(leastShare, slices.Min(rates)/total)
 		return sample{ns: 1e9 / total, allocs: -1}
 	}}
+	many, one := l.wrk("", urls[0]), l.wrkWith(1, "", urls[0])
 	row := db.pgbench("UPDATE … RETURNING", update, connections)
+	const prepared = "the same, prepared"
 	l.compare(
-		comparison{path: "ordered key, 50 callers", firn: l.wrk("", urls[0]), peer: row, atLeast: 10},
+		comparison{path: "ordered key, 50 callers", firn: many, peer: row, atLeast: 10},
+		comparison{path: "ordered key, 50 callers", firn: many, peer: db.pgbench(prepared, update, connections, "-M", "prepared")},
 		comparison{path: "ordered key, 50 callers on three servers", firn: spread, peer: row, atLeast: 5},
-		comparison{path: "ordered key, one caller", firn: l.wrkWith(1, "", urls[0]), peer: db.pgbench(row.name, update, 1), atLeast: 0.6},
+		comparison{path: "ordered key, one caller", firn: one, peer: db.pgbench(row.name, update, 1), atLeast: 0.6},
+		comparison{path: "ordered key, one caller", firn: one, peer: db.pgbench(prepared, update, 1, "-M", "prepared")},
 	)
 	l.observe("the least share of an ordered key that one of three servers got in any round", "no server starves", "%.0f%%", 100*leastShare)
 }

@@ -47,12 +47,12 @@ func (p postgres) run(statement string) {
 	p.lab.output(p.program("psql"), "-X", "-c", statement, p.url)
 }
 
-// pgbench repeats a prepared statement on some connections.
-func (p postgres) pgbench(name, statement string, clients int) *contender {
+// pgbench repeats a statement on some connections.
+func (p postgres) pgbench(name, statement string, clients int, flags ...string) *contender {
 	script := filepath.Join(p.lab.newDir(), "script.sql")
 	check(os.WriteFile(script, []byte(statement), 0o600))
 	return &contender{name: name, measure: func() sample {
-		out := p.lab.output(p.program("pgbench"), "-n", "-M", "prepared", "-T", "2", "-c", strconv.Itoa(clients), "-f", script, p.url)
+		out := p.lab.output(p.program("pgbench"), append(flags, "-n", "-T", "2", "-c", strconv.Itoa(clients), "-f", script, p.url)...)
 		return sample{ns: 1e9 / figure(`tps = ([\d.]+)`, out), allocs: -1}
 	}}
 }

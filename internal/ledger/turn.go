@@ -15,12 +15,12 @@ const (
 	// goes back reuses versions, but cannot fail over and catch up in this time.
 	recordLife = 100 * time.Millisecond
 
-	// sharedFor is how long a conflict is taken to mean that another process wants the key.
-	sharedFor = time.Second
+	// A conflict is taken to mean that another process wants the key, for the time of so many writes.
+	sharedForWrites = 50
 
 	// A process that never meets a conflict may just be winning each race. So it stands back
 	// for two writes' time now and then, and seldom for long enough to let in a distant process.
-	shortRestEvery = 20 * time.Millisecond
+	shortRestEvery = 50 * time.Millisecond
 	longRestEvery  = time.Second
 	longRest       = 20 * time.Millisecond
 
@@ -46,6 +46,8 @@ type Turn struct {
 	halfAt   time.Time
 }
 
+func (t *Turn) isShared() bool { return time.Since(t.lostAt) < sharedForWrites*t.took }
+
 // await leaves the record to others for a moment, if that is due. Idle time counts.
 func (t *Turn) await(ctx context.Context) error {
 	if t == nil {
@@ -54,7 +56,7 @@ func (t *Turn) await(ctx context.Context) error {
 	now := time.Now()
 	idle, rests := now.Sub(t.wroteAt), [2]time.Duration{min(2*t.took, longRest), longRest}
 	var rest time.Duration
-	if now.Sub(t.lostAt) < sharedFor {
+	if t.isShared() {
 		rest = rests[0] / 2
 	}
 	for i, every := range [2]time.Duration{shortRestEvery, longRestEvery} {
@@ -71,7 +73,7 @@ func (t *Turn) recall() (rec record, known bool) {
 		return rec, false
 	}
 	rec, t.written = t.written, record{}
-	return rec, rec.Exists() && time.Since(t.wroteAt) < recordLife && time.Since(t.lostAt) >= sharedFor
+	return rec, rec.Exists() && time.Since(t.wroteAt) < recordLife && !t.isShared()
 }
 
 // defersTo reports whether another process seems to be between the two stores of a mirror.

@@ -33,7 +33,7 @@ func (s *Store) call(ctx context.Context, work func(context.Context, *sql.Conn) 
 
 func (s *Store) attempt(ctx context.Context, work func(context.Context, *sql.Conn) error) (err error) {
 	asked := time.Now()
-	conn, err := s.pool.get(ctx)
+	conn, err := s.pool.get(ctx, time.Duration(s.lastWork.Load()))
 	if err != nil {
 		return err
 	}

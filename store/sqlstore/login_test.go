@@ -45,7 +45,7 @@ func withDistantPool(t *testing.T, login time.Duration, limit int, test func(*te
 func borrow(p *pool, patience time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	conn, err := p.get(ctx)
+	conn, err := p.get(ctx, 0)
 	if err == nil {
 		p.put(conn, false)
 	}
