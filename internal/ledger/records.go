@@ -140,7 +140,7 @@ func (l *storeLedger) update(ctx context.Context, turn *Turn, find func() (recor
 		rec, known := turn.recall()
 		var err error
 		if !known {
-			rec, err = l.findBetweenWrites(ctx, turn, find)
+			rec, err = findBetweenWrites(ctx, turn, find)
 		}
 		if err == nil {
 			err = change(&rec)
@@ -154,7 +154,8 @@ func (l *storeLedger) update(ctx context.Context, turn *Turn, find func() (recor
 		began := time.Now()
 		rec.Version, err = l.write(ctx, rec)
 		turn.note(rec, began, err)
-		if !errors.Is(err, store.ErrConflict) || errors.Is(err, stored.ErrHalfWritten) {
+		// A lost race for a signpost burns nothing, wherever it was lost.
+		if !errors.Is(err, store.ErrConflict) || errors.Is(err, stored.ErrHalfWritten) && rec.Attrs[stored.Apart] == "" {
 			l.halfWritten.Store(err != nil && l.member.Status().Space.ViaMirror())
 		}
 		if !errors.Is(err, store.ErrConflict) {
@@ -166,10 +167,10 @@ func (l *storeLedger) update(ctx context.Context, turn *Turn, find func() (recor
 	}
 }
 
-func (l *storeLedger) findBetweenWrites(ctx context.Context, turn *Turn, find func() (record, error)) (record, error) {
+func findBetweenWrites(ctx context.Context, turn *Turn, find func() (record, error)) (record, error) {
 	for tries := 0; ; tries++ {
 		rec, err := find()
-		if err != nil || l.halfWritten.Load() || !turn.defersTo(rec) {
+		if err != nil || !turn.defersTo(rec) {
 			return rec, err
 		}
 		if err := wait.For(ctx, max(turn.retryDelay(tries), pollDelay)); err != nil {

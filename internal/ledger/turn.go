@@ -94,8 +94,10 @@ func (t *Turn) note(rec record, began time.Time, err error) {
 	case t == nil:
 	case err == nil:
 		t.written, t.wroteAt, t.took = record{Record: rec.Record, key: rec.key}, time.Now(), time.Since(began)
-	case errors.Is(err, store.ErrConflict):
+	case errors.Is(err, store.ErrConflict) && !errors.Is(err, stored.ErrHalfWritten):
 		t.lostAt = time.Now()
+	default: // nobody will finish a half of our own
+		t.halfMark, t.halfAt = rec.Mark, time.Time{}
 	}
 }
 
