@@ -65,7 +65,7 @@ func newPool(db *sql.DB) *pool {
 }
 
 // takeIdle returns a connection that is free now, or nil. It starts no goroutine, which makes
-// an ordered key 7% faster. A driver may ping first, so this suits only a server that is near.
+// an ordered key 5% faster. A driver may ping first, so this suits only a server that is near.
 func (p *pool) takeIdle(ctx context.Context) *connection {
 	if !p.server || p.db.Stats().Idle == 0 {
 		return nil
