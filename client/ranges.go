@@ -14,9 +14,6 @@ import (
 	"github.com/firn/firn/internal/ledger"
 )
 
-// This host's clock may run slow by one part in driftDivisor, the most that a time service corrects.
-const driftDivisor = 2000
-
 // remoteLedger lets package segment take its ranges from the servers.
 type remoteLedger struct {
 	client *Client
@@ -66,8 +63,7 @@ func (l *remoteLedger) ask(ctx context.Context, req ledger.Request, needed int64
 	// A step that suits a server would make a large gap for each client.
 	grant.Step = min(cmp.Or(grant.Kind.Step, ledger.DefaultStep), ledger.DefaultStep)
 	if reply.FreshForMs != nil && !grant.Kind.Ordered {
-		fresh := time.Duration(*reply.FreshForMs) * time.Millisecond
-		grant.Until = sent.Add(fresh - fresh/driftDivisor)
+		grant.Until = sent.Add(ledger.LessDrift(time.Duration(*reply.FreshForMs) * time.Millisecond))
 	}
 	return grant, nil
 }

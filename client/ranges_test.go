@@ -76,7 +76,7 @@ func TestALocalKeysRangeHaltsNothingInAnotherSpace(t *testing.T) {
 	rpctest.Eventually(t, "the other space has given IDs", func() bool {
 		_, err := orders.AppendIDs(t.Context(), nil, 1000)
 		rpctest.Must(t, err)
-		stats := s.KeyStats()
+		stats := s.KeySummary().Keys
 		return len(stats) > 0 && stats[0].Issued > 0
 	})
 	if keys, err := s.Keys(); err != nil || keys[0].Halted || s.Health().Loss.Cause != "" {

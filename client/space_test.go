@@ -18,6 +18,7 @@ import (
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/testing/rpctest"
 	"github.com/firn/firn/lease"
+	"github.com/firn/firn/segment"
 	"github.com/firn/firn/snowflake"
 	"github.com/firn/firn/store"
 )
@@ -128,13 +129,13 @@ func TestAServerThatTakesOverTheAddressIsRefused(t *testing.T) {
 			rpctest.Must(t, nextError(t, orders))
 
 			s = s.replace(t, st, config.Config{Namespace: "shop"})
-			rpctest.Must(t, s.CreateKey("order", 1, 1000))
+			rpctest.Must(t, s.DefineKey("order", segment.Spec{Start: 1, Step: 1000}))
 			rpctest.Eventually(t, "a second call to the newcomer is refused too", func() bool {
 				id, err := orders.NextID(t.Context())
 				if err == nil {
 					t.Fatalf("got ID %d of the other space", id)
 				}
-				stats := s.KeyStats()
+				stats := s.KeySummary().Keys
 				return errors.Is(err, firn.ErrMismatch) && len(stats) > 0 && stats[0].Issued >= 2
 			})
 

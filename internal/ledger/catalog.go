@@ -183,7 +183,7 @@ func Walk(q Query, page func(Query) ([]Entry, string, error)) ([]Entry, error) {
 		}
 		if all, q.Cursor = append(all, entries...), next; next == "" {
 			slices.SortStableFunc(all, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-			return slices.CompactFunc(all, func(a, b Entry) bool { return a.Name == b.Name && a.Spec.Family == b.Spec.Family }), nil
+			return all, nil
 		}
 	}
 }

@@ -52,8 +52,11 @@ func (c *storeClock) now(ctx context.Context) (now, at time.Time, err error) {
 
 // Until returns when a date that lasts so long from a moment of this host's is out of date.
 func Until(from time.Time, lasts time.Duration) time.Time {
-	return from.Add(lasts - lasts/driftDivisor + dateGrace)
+	return from.Add(LessDrift(lasts) + dateGrace)
 }
+
+// LessDrift returns how long this host's clock can be trusted not to have passed d of another's.
+func LessDrift(d time.Duration) time.Duration { return d - d/driftDivisor }
 
 // Passed reports whether a deadline has come by either of this host's clocks.
 // The monotonic one stops in a suspend, and the wall clock can be set back.

@@ -22,8 +22,7 @@ const (
 	// Shortly before its end one caller reads again, while the others go on.
 	indexLife = 500 * time.Millisecond
 
-	// MaxFamilies is the most that a namespace can have.
-	MaxFamilies = 1000
+	maxFamilies = 1000
 )
 
 // A familyIndex knows the lengths of the families' prefixes, so that a key's family is found without a listing.
@@ -80,6 +79,19 @@ func (l *storeLedger) listFamilies(ctx context.Context) ([]record, error) {
 	return recordsOf(listed, l.families)
 }
 
+// CheckNewFamily says why a namespace that has the other families can take none with this prefix.
+func CheckNewFamily(prefix string, others []string) error {
+	for _, other := range others {
+		if strings.HasPrefix(prefix, other) || strings.HasPrefix(other, prefix) {
+			return fmt.Errorf("families %q and %q would share keys; neither prefix may start the other", other, prefix)
+		}
+	}
+	if len(others) >= maxFamilies {
+		return fmt.Errorf("a namespace has at most %d families", maxFamilies)
+	}
+	return nil
+}
+
 func (l *storeLedger) defineFamily(ctx context.Context, prefix string, spec keyspec.Spec) error {
 	l.index.Store(nil)
 	defer l.index.Store(nil) // another process may have won a race for the prefix
@@ -87,16 +99,14 @@ func (l *storeLedger) defineFamily(ctx context.Context, prefix string, spec keys
 	if err != nil {
 		return err
 	}
-	for _, other := range others {
-		if other.key == prefix {
+	prefixes := make([]string, len(others))
+	for i, other := range others {
+		if prefixes[i] = other.key; other.key == prefix {
 			return existing(other)
 		}
-		if strings.HasPrefix(prefix, other.key) || strings.HasPrefix(other.key, prefix) {
-			return fmt.Errorf("%w: families %q and %q would share keys; neither prefix may start the other", firn.ErrInvalid, other.key, prefix)
-		}
 	}
-	if len(others) >= MaxFamilies {
-		return fmt.Errorf("%w: a namespace has at most %d families", firn.ErrInvalid, MaxFamilies)
+	if err := CheckNewFamily(prefix, prefixes); err != nil {
+		return fmt.Errorf("%w: %w", firn.ErrInvalid, err)
 	}
 	findIndex := func() (record, error) { return l.read(ctx, names.FamilyIndex(l.namespace), "") }
 	err = l.update(ctx, nil, findIndex, func(index *record) error {

@@ -4,10 +4,8 @@ package inspect
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
 	"time"
 
-	"github.com/firn/firn"
 	"github.com/firn/firn/snowflake"
 )
 
@@ -41,15 +39,6 @@ func Decode(layout snowflake.Layout, id uint64) Decoded {
 		in.Fields = append(in.Fields, FieldValue{field.Name, values[i+1]})
 	}
 	return in
-}
-
-// ParseID reads a decimal ID of up to 64 bits, since some other systems' IDs use them all.
-func ParseID(text string) (uint64, error) {
-	id, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("%w: %.40q is not an ID: want digits only, below 2^64", firn.ErrInvalid, text)
-	}
-	return id, nil
 }
 
 // MarshalJSON keeps the fields in the layout's order.

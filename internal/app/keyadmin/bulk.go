@@ -13,6 +13,7 @@ import (
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/keyfile"
 	"github.com/firn/firn/internal/app/keyjson"
+	"github.com/firn/firn/internal/ledger"
 )
 
 // callsAtOnce is how many keys of a file are read or created together.
@@ -38,10 +39,11 @@ func (k *Keys) Missing(ctx context.Context, rows []*keyfile.Row) (missing []*key
 		return nil, err
 	}
 	var faults keyfile.Faults
+	prefixes := families.prefixes()
 	for i, row := range rows {
 		if absent[i] && row.Family {
-			if clashes[i] = families.checkNew(row.Key); clashes[i] == nil {
-				families = append(families, row.New)
+			if clashes[i] = ledger.CheckNewFamily(row.Key, prefixes); clashes[i] == nil {
+				prefixes = append(prefixes, row.Key)
 			}
 		}
 		if clashes[i] != nil {

@@ -2,11 +2,9 @@ package keyadmin
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/firn/firn/internal/app/keyjson"
-	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/segment"
 )
 
@@ -34,15 +32,9 @@ func (f Families) Creator(name string) (keyjson.Key, bool) {
 	return keyjson.Key{}, false
 }
 
-// checkNew says why the store would refuse another family.
-func (f Families) checkNew(prefix string) error {
-	if len(f) >= ledger.MaxFamilies {
-		return fmt.Errorf("a namespace has at most %d families", ledger.MaxFamilies)
+func (f Families) prefixes() (all []string) {
+	for _, family := range f {
+		all = append(all, family.Key)
 	}
-	for _, other := range f {
-		if strings.HasPrefix(prefix, other.Key) || strings.HasPrefix(other.Key, prefix) {
-			return fmt.Errorf("families %q and %q would share keys; neither prefix may start the other", other.Key, prefix)
-		}
-	}
-	return nil
+	return all
 }

@@ -56,11 +56,7 @@ func (s inStore) describe(ctx context.Context, name string) (keyjson.Key, error)
 
 func (s inStore) browse(ctx context.Context, q segment.Query) (keyjson.Page, error) {
 	keys, next, err := s.keys.Browse(ctx, q)
-	page := keyjson.Page{Keys: make([]keyjson.Key, len(keys)), Next: next}
-	for i, key := range keys {
-		page.Keys[i] = keyjson.Describe(key)
-	}
-	return page, err
+	return keyjson.DescribePage(keys, next), err
 }
 
 func (s inStore) change(ctx context.Context, change keyjson.Change) error {

@@ -118,3 +118,12 @@ func positive(name string, n *Whole) (int64, error) {
 	}
 	return int64(*n), nil
 }
+
+// DescribePage returns the JSON form of what [segment.Allocator.Browse] gave.
+func DescribePage(keys []segment.Description, next string) Page {
+	page := Page{Keys: make([]Key, len(keys)), Next: next}
+	for i, key := range keys {
+		page.Keys[i] = Describe(key)
+	}
+	return page
+}

@@ -135,7 +135,7 @@ func TestOrderedKeyOnThreeServers(t *testing.T) {
 			t.Parallel()
 			st := startFaultyStore(t, kind)
 			m := newMachine(t, "FIRN_STORE="+st.url)
-			defineKey(t, st.url, "invoice", segment.Spec{Ordered: true})
+			addKey(t, allocatorOn(t, openStore(t, st.url)), "invoice", segment.Spec{Ordered: true})
 			c := openTill(m)
 
 			c.during(func() { c.awaitService(0, 1, 2) })

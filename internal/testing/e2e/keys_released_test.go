@@ -7,11 +7,12 @@ import (
 
 	"github.com/firn/firn/internal/testing/testserver"
 	"github.com/firn/firn/segment"
+	"github.com/firn/firn/store"
 )
 
-func allocatorOn(t *testing.T, url string) *segment.Allocator {
+func allocatorOn(t *testing.T, st store.Store) *segment.Allocator {
 	t.Helper()
-	a, err := segment.New(openStore(t, url), segment.WithLogger(silent))
+	a, err := segment.New(st, segment.WithLogger(silent))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -19,25 +20,16 @@ func allocatorOn(t *testing.T, url string) *segment.Allocator {
 	return a
 }
 
-func defineKey(t *testing.T, url, name string, spec segment.Spec) {
-	t.Helper()
-	if err := allocatorOn(t, url).Define(t.Context(), name, spec); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestReleaseRefusesTheNewKindsAndCannotHarmThem(t *testing.T) {
 	t.Parallel()
 	eachStore(t, func(t *testing.T, node *testserver.Server) {
 		url := node.URL(t)
-		present, a := newMachine(t, "FIRN_STORE="+url), allocatorOn(t, url)
+		present, a := newMachine(t, "FIRN_STORE="+url), allocatorOn(t, openStore(t, url))
 		for name, spec := range map[string]segment.Spec{
 			"dated": {Period: "year"}, "ordered": {Ordered: true}, "bounded": {Max: 1000}, "tenant:": {Family: true, Ordered: true},
 			"retired": {}, "labelled": {Format: "L{n}"},
 		} {
-			if err := a.Define(t.Context(), name, spec); err != nil {
-				t.Fatal(err)
-			}
+			addKey(t, a, name, spec)
 		}
 		refused := []string{"dated", "ordered", "bounded", "tenant:acme", "retired"}
 		current := present.Serve("--only", "segment")

@@ -64,23 +64,11 @@ func throughStoreCommands(t *testing.T, kinds []testserver.Kind) {
 	all.WantLeft(opened[1])
 }
 
-func defineInStore(t *testing.T, st store.Store, name string, spec segment.Spec) {
-	t.Helper()
-	keys, err := segment.New(st, segment.WithLogger(silent))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer keys.Close()
-	if err := keys.Define(t.Context(), name, spec); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestDatedKeysOutliveTheStoreThatHadTheClock(t *testing.T) {
 	t.Parallel()
 	server := testserver.Shared(t, testserver.Postgres)
 	first, proxy := server.URL(t), testserver.NewProxy(t, server.Addr)
-	defineInStore(t, openStore(t, first), "order", segment.Spec{Period: "day", Ordered: true})
+	addKey(t, allocatorOn(t, openStore(t, first)), "order", segment.Spec{Period: "day", Ordered: true})
 	m := newMachine(t, "FIRN_STORE="+proxy.Route(first), "FIRN_MIRROR="+testserver.Shared(t, testserver.SQLite).URL(t))
 	m.Must("store", "sync")
 	s := m.Serve()
@@ -105,7 +93,7 @@ func TestFullZooKeeperRefusesOnlyNewKeysOfFamilies(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	defineInStore(t, conn.Store, "t:", segment.Spec{Family: true})
+	addKey(t, allocatorOn(t, conn.Store), "t:", segment.Spec{Family: true})
 	m := newMachine(t, "FIRN_STORE="+url)
 	m.Must("next", "--key", "t:old")
 	var creates []any

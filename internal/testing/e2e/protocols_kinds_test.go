@@ -26,12 +26,7 @@ import (
 func newMachineWithKeys(t *testing.T) (*machine, *segment.Allocator) {
 	t.Helper()
 	storeURL := testserver.Shared(t, testserver.SQLite).URL(t)
-	keys, err := segment.New(openRegistry(t, storeURL).Store, segment.WithLogger(silent))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { keys.Close() })
-	return newMachine(t, "FIRN_STORE="+storeURL, "FIRN_RESP=127.0.0.1:0"), keys
+	return newMachine(t, "FIRN_STORE="+storeURL, "FIRN_RESP=127.0.0.1:0"), allocatorOn(t, openStore(t, storeURL))
 }
 
 func addKey(t *testing.T, keys *segment.Allocator, name string, spec segment.Spec) {

@@ -156,9 +156,5 @@ func (a *admin) browseKeys(ctx *fasthttp.RequestCtx) (any, error) {
 		return nil, err
 	}
 	keys, next, err := a.Service.BrowseKeys(segment.Query{Prefix: string(query.Peek("prefix")), Cursor: string(query.Peek("cursor")), Limit: limit})
-	page := keyjson.Page{Keys: make([]keyjson.Key, len(keys)), Next: next}
-	for i, key := range keys {
-		page.Keys[i] = keyjson.Describe(key)
-	}
-	return page, err
+	return keyjson.DescribePage(keys, next), err
 }

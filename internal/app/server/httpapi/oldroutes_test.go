@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/segment"
 )
 
 func TestOldRoutes(t *testing.T) {
@@ -34,7 +35,7 @@ func leafFixture(t *testing.T, cfg config.Config) fixture {
 	cfg.SegmentTable = config.LeafTable
 	f := start(t, cfg, nil)
 	for key, first := range map[string]int64{"order.item": 1000, "com.shop": 2000, "订单": 3000} {
-		if err := f.svc.CreateKey(key, first, 1_000_000); err != nil {
+		if err := f.svc.DefineKey(key, segment.Spec{Start: first, Step: 1_000_000}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/segment"
 	"github.com/firn/firn/store"
 )
 
@@ -42,7 +43,7 @@ func start(t testing.TB, cfg config.Config, extra fasthttp.RequestHandler) fixtu
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { svc.Close() })
-	if err := svc.CreateKey("order", 1, 1_000_000); err != nil {
+	if err := svc.DefineKey("order", segment.Spec{Start: 1, Step: 1_000_000}); err != nil {
 		t.Fatal(err)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -136,7 +137,7 @@ func TestOddKeys(t *testing.T) {
 	f := start(t, config.Config{}, nil)
 	for i, key := range []string{"a/b", "a//b", "..", "a b", "a+b", "100%", "订单", "<script>", "a?b#c", "Order", "order/"} {
 		first := int64(1000 * (i + 1))
-		if err := f.svc.CreateKey(key, first, 10); err != nil {
+		if err := f.svc.DefineKey(key, segment.Spec{Start: first, Step: 10}); err != nil {
 			t.Fatal(err)
 		}
 		f.send("GET /v1/segment/"+url.PathEscape(key), "Accept: text/plain").isIDs(t, typeText, fmt.Sprintln(first))

@@ -29,14 +29,6 @@ func (s *Service) Keys() (all []segment.Description, _ error) {
 	return all, nil
 }
 
-// CreateKey adds a segment key whose first ID is start.
-func (s *Service) CreateKey(key string, start, step int64) error {
-	if s.keys == nil {
-		return errSegmentOff
-	}
-	return s.keys.Create(s.Deadline(), key, start, step)
-}
-
 // DefineKey adds a key or a family with any settings.
 func (s *Service) DefineKey(key string, spec segment.Spec) error {
 	if s.keys == nil {
@@ -128,9 +120,6 @@ func (s *Service) KeySummary() segment.Summary {
 	}
 	return s.keys.Summary()
 }
-
-// KeyStats returns the part of KeySummary that is about single keys.
-func (s *Service) KeyStats() []segment.Stats { return s.KeySummary().Keys }
 
 // Workers reads the namespace's worker records from the store.
 func (s *Service) Workers() (lease.Registry, error) {

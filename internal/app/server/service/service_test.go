@@ -14,6 +14,7 @@ import (
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/stores"
 	"github.com/firn/firn/lease"
+	"github.com/firn/firn/segment"
 	"github.com/firn/firn/store"
 )
 
@@ -31,7 +32,7 @@ func open(t *testing.T, only config.Kind, st store.Store, observe Observer) *Ser
 	}
 	t.Cleanup(func() { s.Close() })
 	if only != config.Snowflake {
-		if err := s.CreateKey("order", 1, 1_000_000); err != nil {
+		if err := s.DefineKey("order", segment.Spec{Start: 1, Step: 1_000_000}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -60,7 +61,7 @@ func TestIssuing(t *testing.T) {
 	if first != 1 || !slices.Equal(more, []firn.ID{2, 3}) || run != 4 || next != 4+2*MaxCount {
 		t.Errorf("got %d, %d, %d, %d", first, more, run, next)
 	}
-	if stats := s.KeyStats(); len(stats) != 1 || stats[0].Name != "order" {
+	if stats := s.KeySummary().Keys; len(stats) != 1 || stats[0].Name != "order" {
 		t.Errorf("got %+v", stats)
 	}
 }
@@ -83,7 +84,7 @@ func TestAKindThatIsOff(t *testing.T) {
 	for i, err := range []error{
 		errorOf(keys.NextSnowflake()), errorOf(keys.AppendSnowflakes(nil, 1)), errorOf(keys.Workers()),
 		errorOf(flakes.NextSegment(order)), errorOf(flakes.AppendSegment(nil, order, 1)), errorOf(nextRange(flakes, 1)),
-		errorOf(flakes.Keys()), flakes.CreateKey("a", 1, 1), flakes.AdvanceKey("a", 2),
+		errorOf(flakes.Keys()), flakes.DefineKey("a", segment.Spec{Start: 1, Step: 1}), flakes.AdvanceKey("a", 2),
 	} {
 		if Classify(err) != Off {
 			t.Errorf("call %d: %v", i, err)
