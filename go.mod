@@ -2,6 +2,8 @@ module github.com/firn/firn
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/chromedp/chromedp v0.24.0
 	github.com/getkin/kin-openapi v0.153.0

@@ -63,18 +63,20 @@ func (l *lab) compare(rows ...comparison) {
 		slices.Reverse(contenders)
 	}
 	for _, row := range rows {
-		var ours, theirs, ratios, allocs []float64
-		for round, a := range row.firn.samples {
-			b := row.peer.samples[round]
-			if row.ofP99 {
-				a.ns, b.ns = a.p99, b.p99
-			}
-			ours, theirs, ratios, allocs = append(ours, a.ns), append(theirs, b.ns), append(ratios, b.ns/a.ns), append(allocs, a.allocs)
-		}
-		l.results = append(l.results, result{
-			row, median(ours), median(theirs), median(allocs), median(ratios), slices.Min(ratios), slices.Max(ratios),
-		})
+		l.results = append(l.results, row.result())
 	}
+}
+
+func (row comparison) result() result {
+	var ours, theirs, ratios, allocs []float64
+	for round, a := range row.firn.samples {
+		b := row.peer.samples[round]
+		if row.ofP99 {
+			a.ns, b.ns = a.p99, b.p99
+		}
+		ours, theirs, ratios, allocs = append(ours, a.ns), append(theirs, b.ns), append(ratios, b.ns/a.ns), append(allocs, a.allocs)
+	}
+	return result{row, median(ours), median(theirs), median(allocs), median(ratios), slices.Min(ratios), slices.Max(ratios)}
 }
 
 func median[T cmp.Ordered](values []T) T { return quantile(values, 0.5) }

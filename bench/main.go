@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -34,7 +35,11 @@ var sections = []section{
 func main() {
 	log.SetFlags(0)
 	var l lab
-	only := flag.String("only", "", "run the sections that match this `regexp`: inprocess, cpu, batch, text, http, resp, grpc, ordered, kinds, family, accuracy, refill, start, memory, soak")
+	var names []string
+	for _, s := range sections {
+		names = append(names, s.name)
+	}
+	only := flag.String("only", "", "run the sections that match this `regexp`: "+strings.Join(names, ", "))
 	chart := flag.String("chart", "", "draw the comparisons into this SVG `file`")
 	peer := flag.String("peer", "", "serve as a peer on the address given as the argument; the benchmark calls itself this way")
 	flag.IntVar(&l.rounds, "rounds", 11, "rounds of each comparison")
