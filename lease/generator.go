@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/internal/engine"
 	"github.com/firn/firn/snowflake"
 	"github.com/firn/firn/store"
@@ -49,11 +50,15 @@ func New(ctx context.Context, st store.Store, opts ...Option) (*Generator, error
 		defer close(stopped)
 		k.run(running)
 	}()
-	return &Generator{engine: k.engine, keeper: k, close: sync.OnceValue(func() error {
+	g := &Generator{engine: k.engine, keeper: k, close: sync.OnceValue(func() error {
 		stop()
 		<-stopped
 		return k.releaseAll()
-	})}, nil
+	})}
+	if settings.Runs != nil {
+		*settings.Runs = g.appendRuns
+	}
+	return g, nil
 }
 
 // NextID returns the next ID, as a rule from memory and at once.
@@ -86,6 +91,14 @@ func (g *Generator) AppendIDs(ctx context.Context, dst []firn.ID, n int) (ids []
 		return err
 	})
 	return ids, err
+}
+
+func (g *Generator) appendRuns(ctx context.Context, dst []batch.Run, n int) (runs []batch.Run, taken int, err error) {
+	err = g.underCeiling(ctx, func() error {
+		runs, taken, err = g.engine.AppendRuns(ctx, dst, n)
+		return err
+	})
+	return runs, taken, err
 }
 
 // underCeiling runs issue. After a pause or a clock jump the ceiling can be

@@ -1,4 +1,4 @@
-// Package batch holds the code that implementations of AppendIDs share.
+// Package batch holds the code that implementations of AppendIDs share, and the runs that a batch can be told in.
 package batch
 
 import (

@@ -73,24 +73,46 @@ func (e *Engine) Append(ctx context.Context, dst []firn.ID, n int, wait WaitFunc
 		return dst, err
 	}
 	for ids := all[len(dst):]; len(ids) > 0; {
-		var r run
-		if t := e.open.Load(); e.stamp()-t.began < t.lasts.Load() {
-			r = t.take(uint64(len(ids)))
+		r, err := e.takeBatch(ctx, len(ids), wait)
+		if err != nil {
+			return dst, err
 		}
-		if r.empty() {
-			if r, err = e.await(ctx, uint64(len(ids)), wait); err != nil {
-				return dst, err
-			}
-		}
-		r.tick.batched.Add(r.to - r.from)
 		r.tick.fill(ids[:r.to-r.from], r.from)
 		ids = ids[r.to-r.from:]
 	}
 	return all, nil
 }
 
+// AppendRuns is a [batch.RunSource].
+func (e *Engine) AppendRuns(ctx context.Context, dst []batch.Run, n int) ([]batch.Run, int, error) {
+	r, err := e.takeBatch(ctx, n, nil)
+	if err != nil {
+		return dst, 0, err
+	}
+	for slot := r.from; slot < r.to; {
+		even := r.tick.evenlySpaced(slot, r.to-slot)
+		dst = batch.AppendRun(dst, even)
+		slot += uint64(even.Count)
+	}
+	return dst, int(r.to - r.from), nil
+}
+
+// takeBatch returns 1 to n slots for a batch.
+func (e *Engine) takeBatch(ctx context.Context, n int, wait WaitFunc) (r slots, err error) {
+	if t := e.open.Load(); e.stamp()-t.began < t.lasts.Load() {
+		r = t.take(uint64(n))
+	}
+	if r.empty() {
+		if r, err = e.await(ctx, uint64(n), wait); err != nil {
+			return r, err
+		}
+	}
+	r.tick.batched.Add(r.to - r.from)
+	return r, nil
+}
+
 // await returns 1 to n slots.
-func (e *Engine) await(ctx context.Context, n uint64, wait WaitFunc) (run, error) {
+func (e *Engine) await(ctx context.Context, n uint64, wait WaitFunc) (slots, error) {
 	r, d, err := e.reserve(n)
 	if err != nil || !r.empty() {
 		return r, err
@@ -109,7 +131,7 @@ func (e *Engine) await(ctx context.Context, n uint64, wait WaitFunc) (run, error
 			first = e.queueUp(ctx, d, wait)
 		}
 		if err := ctx.Err(); err != nil {
-			return run{}, err
+			return slots{}, err
 		}
 		if r, d, err = e.reserve(n); err != nil || !r.empty() {
 			return r, err

@@ -23,11 +23,11 @@ type delay struct {
 }
 
 // reserve is the slow path. It returns up to n slots, opening a tick if one is due, or else a delay.
-func (e *Engine) reserve(n uint64) (run, delay, error) {
+func (e *Engine) reserve(n uint64) (slots, delay, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closed {
-		return run{}, delay{}, errClosed
+		return slots{}, delay{}, errClosed
 	}
 	stamp := e.stamp()
 	e.advanceTime()
@@ -52,7 +52,7 @@ func (e *Engine) reserve(n uint64) (run, delay, error) {
 	first, err := e.firstUsable(index)
 	switch {
 	case err != nil:
-		return run{}, delay{}, err
+		return slots{}, delay{}, err
 	case first > index+maxFloorWait:
 		e.time.now = e.startOf(first)
 	case first > index:
@@ -77,7 +77,7 @@ func (e *Engine) firstUsable(index int64) (int64, error) {
 }
 
 // openTick takes the opener's slots before it publishes the tick, so a caller who waited is served.
-func (e *Engine) openTick(index int64, stamp, n uint64) run {
+func (e *Engine) openTick(index int64, stamp, n uint64) slots {
 	half := uint64(e.shape.PerTick() / 2)
 	last := e.open.Load()
 	used := last.seal()
@@ -108,9 +108,9 @@ func (e *Engine) openTick(index int64, stamp, n uint64) run {
 	return r
 }
 
-func (e *Engine) delayUntil(index int64) (run, delay, error) {
+func (e *Engine) delayUntil(index int64) (slots, delay, error) {
 	length := e.time.waitFor(e.startOf(index))
-	return run{}, delay{length, (e.time.wall() + length + time.Millisecond - 1).Milliseconds()}, nil
+	return slots{}, delay{length, (e.time.wall() + length + time.Millisecond - 1).Milliseconds()}, nil
 }
 
 func (e *Engine) advanceTime() {

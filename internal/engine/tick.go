@@ -39,18 +39,18 @@ type tick struct {
 	index             int64
 }
 
-// A run is the slots [from, to) of a tick, owned by one caller.
-type run struct {
+// slots are those in [from, to) of a tick, owned by one caller.
+type slots struct {
 	tick     *tick
 	from, to uint64
 }
 
-func (r run) empty() bool { return r.from >= r.to }
+func (r slots) empty() bool { return r.from >= r.to }
 
 // take returns up to n slots, or none if the tick is full or sealed.
-func (t *tick) take(n uint64) run {
+func (t *tick) take(n uint64) slots {
 	to := t.next.Add(n)
-	return run{t, to - n, min(to, t.limit)}
+	return slots{t, to - n, min(to, t.limit)}
 }
 
 // seal refuses all later takes and returns how many slots were used since the last seal.
@@ -76,16 +76,21 @@ func (t *tick) id(slot uint64) firn.ID {
 	return firn.ID(t.timeBits | t.lanes[own.groupStart+member].bits | sequence<<(t.seqShift&63))
 }
 
+// evenlySpaced returns the IDs of as many slots from slot on as form a run, up to most.
+func (t *tick) evenlySpaced(slot, most uint64) batch.Run {
+	n := uint64(1)
+	if t.lanes[slot>>t.seqBits].groupSize == 1 { // or else the group's workers take turns
+		n = min(most, t.seqMask+1-slot&t.seqMask)
+	}
+	return batch.Run{First: t.id(slot), Count: int(n), Stride: 1 << t.seqShift}
+}
+
 // fill writes the IDs of consecutive slots to ids.
 func (t *tick) fill(ids []firn.ID, slot uint64) {
 	for len(ids) > 0 {
-		// Within a lane that is alone in its group, IDs are evenly spaced.
-		n := uint64(1)
-		if t.lanes[slot>>t.seqBits].groupSize == 1 {
-			n = min(uint64(len(ids)), t.seqMask+1-slot&t.seqMask)
-		}
-		batch.Fill(ids[:n], t.id(slot), 1<<t.seqShift)
-		ids, slot = ids[n:], slot+n
+		r := t.evenlySpaced(slot, uint64(len(ids)))
+		batch.Fill(ids[:r.Count], r.First, firn.ID(r.Stride))
+		ids, slot = ids[r.Count:], slot+uint64(r.Count)
 	}
 }
 

@@ -374,6 +374,410 @@ func (x *RangeResponse) GetSettings() *KeySettings {
 	return nil
 }
 
+type RunsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// If absent, the IDs are snowflake IDs.
+	Key *string `protobuf:"bytes,1,opt,name=key,proto3,oneof" json:"key,omitempty"`
+	// The most IDs to give: 1 to 10,000,000 snowflake IDs, or 1 to 100,000,000
+	// of a key.
+	Count int32 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	// The fewest IDs that will do, 1 to count. If absent, count. Past this many
+	// the server gives only the snowflake IDs that it can issue within 20 ms.
+	// For a key it is as in RangeRequest.
+	MinCount *int32 `protobuf:"varint,3,opt,name=min_count,json=minCount,proto3,oneof" json:"min_count,omitempty"`
+	// Only for a key, and as in RangeRequest.
+	PreviousEnd   int64   `protobuf:"varint,4,opt,name=previous_end,json=previousEnd,proto3" json:"previous_end,omitempty"`
+	PreviousSpace *string `protobuf:"bytes,5,opt,name=previous_space,json=previousSpace,proto3,oneof" json:"previous_space,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunsRequest) Reset() {
+	*x = RunsRequest{}
+	mi := &file_firn_v1_firn_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunsRequest) ProtoMessage() {}
+
+func (x *RunsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_firn_v1_firn_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunsRequest.ProtoReflect.Descriptor instead.
+func (*RunsRequest) Descriptor() ([]byte, []int) {
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *RunsRequest) GetKey() string {
+	if x != nil && x.Key != nil {
+		return *x.Key
+	}
+	return ""
+}
+
+func (x *RunsRequest) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *RunsRequest) GetMinCount() int32 {
+	if x != nil && x.MinCount != nil {
+		return *x.MinCount
+	}
+	return 0
+}
+
+func (x *RunsRequest) GetPreviousEnd() int64 {
+	if x != nil {
+		return x.PreviousEnd
+	}
+	return 0
+}
+
+func (x *RunsRequest) GetPreviousSpace() string {
+	if x != nil && x.PreviousSpace != nil {
+		return *x.PreviousSpace
+	}
+	return ""
+}
+
+// The IDs first, first + stride and so on, count in all.
+type Run struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	First         int64                  `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	Count         int32                  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	Stride        int64                  `protobuf:"varint,3,opt,name=stride,proto3" json:"stride,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Run) Reset() {
+	*x = Run{}
+	mi := &file_firn_v1_firn_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Run) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Run) ProtoMessage() {}
+
+func (x *Run) ProtoReflect() protoreflect.Message {
+	mi := &file_firn_v1_firn_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Run.ProtoReflect.Descriptor instead.
+func (*Run) Descriptor() ([]byte, []int) {
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Run) GetFirst() int64 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *Run) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *Run) GetStride() int64 {
+	if x != nil {
+		return x.Stride
+	}
+	return 0
+}
+
+type RunsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In rising order: up to 10,000 of snowflake IDs, or one of a key.
+	Runs []*Run `protobuf:"bytes,1,rep,name=runs,proto3" json:"runs,omitempty"`
+	// The ID space that they are of.
+	Space string `protobuf:"bytes,2,opt,name=space,proto3" json:"space,omitempty"`
+	// Only for a key, and as in RangeResponse. The caller must keep to it.
+	FreshForMs *int64 `protobuf:"varint,3,opt,name=fresh_for_ms,json=freshForMs,proto3,oneof" json:"fresh_for_ms,omitempty"`
+	// Only for a key.
+	Settings      *KeySettings `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunsResponse) Reset() {
+	*x = RunsResponse{}
+	mi := &file_firn_v1_firn_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunsResponse) ProtoMessage() {}
+
+func (x *RunsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_firn_v1_firn_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunsResponse.ProtoReflect.Descriptor instead.
+func (*RunsResponse) Descriptor() ([]byte, []int) {
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *RunsResponse) GetRuns() []*Run {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
+func (x *RunsResponse) GetSpace() string {
+	if x != nil {
+		return x.Space
+	}
+	return ""
+}
+
+func (x *RunsResponse) GetFreshForMs() int64 {
+	if x != nil && x.FreshForMs != nil {
+		return *x.FreshForMs
+	}
+	return 0
+}
+
+func (x *RunsResponse) GetSettings() *KeySettings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+type InfoRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A key whose settings are wanted.
+	Key           *string `protobuf:"bytes,1,opt,name=key,proto3,oneof" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InfoRequest) Reset() {
+	*x = InfoRequest{}
+	mi := &file_firn_v1_firn_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InfoRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InfoRequest) ProtoMessage() {}
+
+func (x *InfoRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_firn_v1_firn_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InfoRequest.ProtoReflect.Descriptor instead.
+func (*InfoRequest) Descriptor() ([]byte, []int) {
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *InfoRequest) GetKey() string {
+	if x != nil && x.Key != nil {
+		return *x.Key
+	}
+	return ""
+}
+
+type InfoResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The server's ID space.
+	Space string `protobuf:"bytes,1,opt,name=space,proto3" json:"space,omitempty"`
+	// False while the server drains, or cannot issue snowflake IDs.
+	Ready bool `protobuf:"varint,2,opt,name=ready,proto3" json:"ready,omitempty"`
+	// Absent if the server issues only segment IDs.
+	Layout *Layout `protobuf:"bytes,3,opt,name=layout,proto3" json:"layout,omitempty"`
+	// Only if a key was named.
+	Settings      *KeySettings `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InfoResponse) Reset() {
+	*x = InfoResponse{}
+	mi := &file_firn_v1_firn_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InfoResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InfoResponse) ProtoMessage() {}
+
+func (x *InfoResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_firn_v1_firn_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InfoResponse.ProtoReflect.Descriptor instead.
+func (*InfoResponse) Descriptor() ([]byte, []int) {
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *InfoResponse) GetSpace() string {
+	if x != nil {
+		return x.Space
+	}
+	return ""
+}
+
+func (x *InfoResponse) GetReady() bool {
+	if x != nil {
+		return x.Ready
+	}
+	return false
+}
+
+func (x *InfoResponse) GetLayout() *Layout {
+	if x != nil {
+		return x.Layout
+	}
+	return nil
+}
+
+func (x *InfoResponse) GetSettings() *KeySettings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+// What the bits of a snowflake ID mean.
+type Layout struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The layout spelled out, as --layout takes it.
+	Spec    string `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	EpochMs int64  `protobuf:"varint,2,opt,name=epoch_ms,json=epochMs,proto3" json:"epoch_ms,omitempty"`
+	TickMs  int64  `protobuf:"varint,3,opt,name=tick_ms,json=tickMs,proto3" json:"tick_ms,omitempty"`
+	// Highest first, and the first is "time".
+	Fields        []*Layout_Field `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Layout) Reset() {
+	*x = Layout{}
+	mi := &file_firn_v1_firn_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Layout) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Layout) ProtoMessage() {}
+
+func (x *Layout) ProtoReflect() protoreflect.Message {
+	mi := &file_firn_v1_firn_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Layout.ProtoReflect.Descriptor instead.
+func (*Layout) Descriptor() ([]byte, []int) {
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Layout) GetSpec() string {
+	if x != nil {
+		return x.Spec
+	}
+	return ""
+}
+
+func (x *Layout) GetEpochMs() int64 {
+	if x != nil {
+		return x.EpochMs
+	}
+	return 0
+}
+
+func (x *Layout) GetTickMs() int64 {
+	if x != nil {
+		return x.TickMs
+	}
+	return 0
+}
+
+func (x *Layout) GetFields() []*Layout_Field {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
 // The settings of a key, as "firn keys create" takes them. Those that it does
 // not have are empty.
 type KeySettings struct {
@@ -393,7 +797,7 @@ type KeySettings struct {
 
 func (x *KeySettings) Reset() {
 	*x = KeySettings{}
-	mi := &file_firn_v1_firn_proto_msgTypes[5]
+	mi := &file_firn_v1_firn_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -405,7 +809,7 @@ func (x *KeySettings) String() string {
 func (*KeySettings) ProtoMessage() {}
 
 func (x *KeySettings) ProtoReflect() protoreflect.Message {
-	mi := &file_firn_v1_firn_proto_msgTypes[5]
+	mi := &file_firn_v1_firn_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -418,7 +822,7 @@ func (x *KeySettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeySettings.ProtoReflect.Descriptor instead.
 func (*KeySettings) Descriptor() ([]byte, []int) {
-	return file_firn_v1_firn_proto_rawDescGZIP(), []int{5}
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *KeySettings) GetStep() int64 {
@@ -482,7 +886,8 @@ type Refusal struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// With NOT_FOUND: the key is retired, so drop the ranges that you hold.
 	Retired bool `protobuf:"varint,1,opt,name=retired,proto3" json:"retired,omitempty"`
-	// With OUT_OF_RANGE, from Range: the key has this many IDs, below min_count.
+	// With OUT_OF_RANGE, from Range or Runs: the key has this many IDs, which is
+	// below min_count.
 	IdsLeft       int64 `protobuf:"varint,2,opt,name=ids_left,json=idsLeft,proto3" json:"ids_left,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -490,7 +895,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_firn_v1_firn_proto_msgTypes[6]
+	mi := &file_firn_v1_firn_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -502,7 +907,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_firn_v1_firn_proto_msgTypes[6]
+	mi := &file_firn_v1_firn_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -515,7 +920,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_firn_v1_firn_proto_rawDescGZIP(), []int{6}
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Refusal) GetRetired() bool {
@@ -544,7 +949,7 @@ type InspectRequest struct {
 
 func (x *InspectRequest) Reset() {
 	*x = InspectRequest{}
-	mi := &file_firn_v1_firn_proto_msgTypes[7]
+	mi := &file_firn_v1_firn_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -556,7 +961,7 @@ func (x *InspectRequest) String() string {
 func (*InspectRequest) ProtoMessage() {}
 
 func (x *InspectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_firn_v1_firn_proto_msgTypes[7]
+	mi := &file_firn_v1_firn_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -569,7 +974,7 @@ func (x *InspectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
 func (*InspectRequest) Descriptor() ([]byte, []int) {
-	return file_firn_v1_firn_proto_rawDescGZIP(), []int{7}
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *InspectRequest) GetId() uint64 {
@@ -602,7 +1007,7 @@ type InspectResponse struct {
 
 func (x *InspectResponse) Reset() {
 	*x = InspectResponse{}
-	mi := &file_firn_v1_firn_proto_msgTypes[8]
+	mi := &file_firn_v1_firn_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -614,7 +1019,7 @@ func (x *InspectResponse) String() string {
 func (*InspectResponse) ProtoMessage() {}
 
 func (x *InspectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_firn_v1_firn_proto_msgTypes[8]
+	mi := &file_firn_v1_firn_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -627,7 +1032,7 @@ func (x *InspectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse.ProtoReflect.Descriptor instead.
 func (*InspectResponse) Descriptor() ([]byte, []int) {
-	return file_firn_v1_firn_proto_rawDescGZIP(), []int{8}
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *InspectResponse) GetId() uint64 {
@@ -665,6 +1070,58 @@ func (x *InspectResponse) GetSpace() string {
 	return ""
 }
 
+type Layout_Field struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Bits          int32                  `protobuf:"varint,2,opt,name=bits,proto3" json:"bits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Layout_Field) Reset() {
+	*x = Layout_Field{}
+	mi := &file_firn_v1_firn_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Layout_Field) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Layout_Field) ProtoMessage() {}
+
+func (x *Layout_Field) ProtoReflect() protoreflect.Message {
+	mi := &file_firn_v1_firn_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Layout_Field.ProtoReflect.Descriptor instead.
+func (*Layout_Field) Descriptor() ([]byte, []int) {
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{10, 0}
+}
+
+func (x *Layout_Field) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Layout_Field) GetBits() int32 {
+	if x != nil {
+		return x.Bits
+	}
+	return 0
+}
+
 type InspectResponse_Field struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -676,7 +1133,7 @@ type InspectResponse_Field struct {
 
 func (x *InspectResponse_Field) Reset() {
 	*x = InspectResponse_Field{}
-	mi := &file_firn_v1_firn_proto_msgTypes[9]
+	mi := &file_firn_v1_firn_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -688,7 +1145,7 @@ func (x *InspectResponse_Field) String() string {
 func (*InspectResponse_Field) ProtoMessage() {}
 
 func (x *InspectResponse_Field) ProtoReflect() protoreflect.Message {
-	mi := &file_firn_v1_firn_proto_msgTypes[9]
+	mi := &file_firn_v1_firn_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -701,7 +1158,7 @@ func (x *InspectResponse_Field) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse_Field.ProtoReflect.Descriptor instead.
 func (*InspectResponse_Field) Descriptor() ([]byte, []int) {
-	return file_firn_v1_firn_proto_rawDescGZIP(), []int{8, 0}
+	return file_firn_v1_firn_proto_rawDescGZIP(), []int{14, 0}
 }
 
 func (x *InspectResponse_Field) GetName() string {
@@ -753,7 +1210,44 @@ const file_firn_v1_firn_proto_rawDesc = "" +
 	"\ffresh_for_ms\x18\x04 \x01(\x03H\x00R\n" +
 	"freshForMs\x88\x01\x01\x120\n" +
 	"\bsettings\x18\x05 \x01(\v2\x14.firn.v1.KeySettingsR\bsettingsB\x0f\n" +
-	"\r_fresh_for_ms\"\xc7\x01\n" +
+	"\r_fresh_for_ms\"\xd8\x01\n" +
+	"\vRunsRequest\x12\x15\n" +
+	"\x03key\x18\x01 \x01(\tH\x00R\x03key\x88\x01\x01\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x05R\x05count\x12 \n" +
+	"\tmin_count\x18\x03 \x01(\x05H\x01R\bminCount\x88\x01\x01\x12%\n" +
+	"\fprevious_end\x18\x04 \x01(\x03B\x020\x01R\vpreviousEnd\x12*\n" +
+	"\x0eprevious_space\x18\x05 \x01(\tH\x02R\rpreviousSpace\x88\x01\x01B\x06\n" +
+	"\x04_keyB\f\n" +
+	"\n" +
+	"_min_countB\x11\n" +
+	"\x0f_previous_space\"Q\n" +
+	"\x03Run\x12\x18\n" +
+	"\x05first\x18\x01 \x01(\x03B\x020\x01R\x05first\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x05R\x05count\x12\x1a\n" +
+	"\x06stride\x18\x03 \x01(\x03B\x020\x01R\x06stride\"\xb0\x01\n" +
+	"\fRunsResponse\x12 \n" +
+	"\x04runs\x18\x01 \x03(\v2\f.firn.v1.RunR\x04runs\x12\x14\n" +
+	"\x05space\x18\x02 \x01(\tR\x05space\x12%\n" +
+	"\ffresh_for_ms\x18\x03 \x01(\x03H\x00R\n" +
+	"freshForMs\x88\x01\x01\x120\n" +
+	"\bsettings\x18\x04 \x01(\v2\x14.firn.v1.KeySettingsR\bsettingsB\x0f\n" +
+	"\r_fresh_for_ms\",\n" +
+	"\vInfoRequest\x12\x15\n" +
+	"\x03key\x18\x01 \x01(\tH\x00R\x03key\x88\x01\x01B\x06\n" +
+	"\x04_key\"\x95\x01\n" +
+	"\fInfoResponse\x12\x14\n" +
+	"\x05space\x18\x01 \x01(\tR\x05space\x12\x14\n" +
+	"\x05ready\x18\x02 \x01(\bR\x05ready\x12'\n" +
+	"\x06layout\x18\x03 \x01(\v2\x0f.firn.v1.LayoutR\x06layout\x120\n" +
+	"\bsettings\x18\x04 \x01(\v2\x14.firn.v1.KeySettingsR\bsettings\"\xb0\x01\n" +
+	"\x06Layout\x12\x12\n" +
+	"\x04spec\x18\x01 \x01(\tR\x04spec\x12\x19\n" +
+	"\bepoch_ms\x18\x02 \x01(\x03R\aepochMs\x12\x17\n" +
+	"\atick_ms\x18\x03 \x01(\x03R\x06tickMs\x12-\n" +
+	"\x06fields\x18\x04 \x03(\v2\x15.firn.v1.Layout.FieldR\x06fields\x1a/\n" +
+	"\x05Field\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04bits\x18\x02 \x01(\x05R\x04bits\"\xc7\x01\n" +
 	"\vKeySettings\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\x03R\x04step\x12\x18\n" +
 	"\x05start\x18\x02 \x01(\x03B\x020\x01R\x05start\x12\x14\n" +
@@ -778,11 +1272,13 @@ const file_firn_v1_firn_proto_rawDesc = "" +
 	"\x05Field\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\x05value\x18\x02 \x01(\x04B\x020\x01H\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value2\xe9\x01\n" +
+	"\x06_value2\xd3\x02\n" +
 	"\tIDService\x124\n" +
 	"\tSnowflake\x12\x19.firn.v1.SnowflakeRequest\x1a\f.firn.v1.IDs\x120\n" +
 	"\aSegment\x12\x17.firn.v1.SegmentRequest\x1a\f.firn.v1.IDs\x126\n" +
-	"\x05Range\x12\x15.firn.v1.RangeRequest\x1a\x16.firn.v1.RangeResponse\x12<\n" +
+	"\x05Range\x12\x15.firn.v1.RangeRequest\x1a\x16.firn.v1.RangeResponse\x123\n" +
+	"\x04Runs\x12\x14.firn.v1.RunsRequest\x1a\x15.firn.v1.RunsResponse\x123\n" +
+	"\x04Info\x12\x14.firn.v1.InfoRequest\x1a\x15.firn.v1.InfoResponse\x12<\n" +
 	"\aInspect\x12\x17.firn.v1.InspectRequest\x1a\x18.firn.v1.InspectResponseB\x02P\x01b\x06proto3"
 
 var (
@@ -797,35 +1293,51 @@ func file_firn_v1_firn_proto_rawDescGZIP() []byte {
 	return file_firn_v1_firn_proto_rawDescData
 }
 
-var file_firn_v1_firn_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_firn_v1_firn_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_firn_v1_firn_proto_goTypes = []any{
 	(*SnowflakeRequest)(nil),      // 0: firn.v1.SnowflakeRequest
 	(*SegmentRequest)(nil),        // 1: firn.v1.SegmentRequest
 	(*IDs)(nil),                   // 2: firn.v1.IDs
 	(*RangeRequest)(nil),          // 3: firn.v1.RangeRequest
 	(*RangeResponse)(nil),         // 4: firn.v1.RangeResponse
-	(*KeySettings)(nil),           // 5: firn.v1.KeySettings
-	(*Refusal)(nil),               // 6: firn.v1.Refusal
-	(*InspectRequest)(nil),        // 7: firn.v1.InspectRequest
-	(*InspectResponse)(nil),       // 8: firn.v1.InspectResponse
-	(*InspectResponse_Field)(nil), // 9: firn.v1.InspectResponse.Field
+	(*RunsRequest)(nil),           // 5: firn.v1.RunsRequest
+	(*Run)(nil),                   // 6: firn.v1.Run
+	(*RunsResponse)(nil),          // 7: firn.v1.RunsResponse
+	(*InfoRequest)(nil),           // 8: firn.v1.InfoRequest
+	(*InfoResponse)(nil),          // 9: firn.v1.InfoResponse
+	(*Layout)(nil),                // 10: firn.v1.Layout
+	(*KeySettings)(nil),           // 11: firn.v1.KeySettings
+	(*Refusal)(nil),               // 12: firn.v1.Refusal
+	(*InspectRequest)(nil),        // 13: firn.v1.InspectRequest
+	(*InspectResponse)(nil),       // 14: firn.v1.InspectResponse
+	(*Layout_Field)(nil),          // 15: firn.v1.Layout.Field
+	(*InspectResponse_Field)(nil), // 16: firn.v1.InspectResponse.Field
 }
 var file_firn_v1_firn_proto_depIdxs = []int32{
-	5, // 0: firn.v1.RangeResponse.settings:type_name -> firn.v1.KeySettings
-	9, // 1: firn.v1.InspectResponse.fields:type_name -> firn.v1.InspectResponse.Field
-	0, // 2: firn.v1.IDService.Snowflake:input_type -> firn.v1.SnowflakeRequest
-	1, // 3: firn.v1.IDService.Segment:input_type -> firn.v1.SegmentRequest
-	3, // 4: firn.v1.IDService.Range:input_type -> firn.v1.RangeRequest
-	7, // 5: firn.v1.IDService.Inspect:input_type -> firn.v1.InspectRequest
-	2, // 6: firn.v1.IDService.Snowflake:output_type -> firn.v1.IDs
-	2, // 7: firn.v1.IDService.Segment:output_type -> firn.v1.IDs
-	4, // 8: firn.v1.IDService.Range:output_type -> firn.v1.RangeResponse
-	8, // 9: firn.v1.IDService.Inspect:output_type -> firn.v1.InspectResponse
-	6, // [6:10] is the sub-list for method output_type
-	2, // [2:6] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	11, // 0: firn.v1.RangeResponse.settings:type_name -> firn.v1.KeySettings
+	6,  // 1: firn.v1.RunsResponse.runs:type_name -> firn.v1.Run
+	11, // 2: firn.v1.RunsResponse.settings:type_name -> firn.v1.KeySettings
+	10, // 3: firn.v1.InfoResponse.layout:type_name -> firn.v1.Layout
+	11, // 4: firn.v1.InfoResponse.settings:type_name -> firn.v1.KeySettings
+	15, // 5: firn.v1.Layout.fields:type_name -> firn.v1.Layout.Field
+	16, // 6: firn.v1.InspectResponse.fields:type_name -> firn.v1.InspectResponse.Field
+	0,  // 7: firn.v1.IDService.Snowflake:input_type -> firn.v1.SnowflakeRequest
+	1,  // 8: firn.v1.IDService.Segment:input_type -> firn.v1.SegmentRequest
+	3,  // 9: firn.v1.IDService.Range:input_type -> firn.v1.RangeRequest
+	5,  // 10: firn.v1.IDService.Runs:input_type -> firn.v1.RunsRequest
+	8,  // 11: firn.v1.IDService.Info:input_type -> firn.v1.InfoRequest
+	13, // 12: firn.v1.IDService.Inspect:input_type -> firn.v1.InspectRequest
+	2,  // 13: firn.v1.IDService.Snowflake:output_type -> firn.v1.IDs
+	2,  // 14: firn.v1.IDService.Segment:output_type -> firn.v1.IDs
+	4,  // 15: firn.v1.IDService.Range:output_type -> firn.v1.RangeResponse
+	7,  // 16: firn.v1.IDService.Runs:output_type -> firn.v1.RunsResponse
+	9,  // 17: firn.v1.IDService.Info:output_type -> firn.v1.InfoResponse
+	14, // 18: firn.v1.IDService.Inspect:output_type -> firn.v1.InspectResponse
+	13, // [13:19] is the sub-list for method output_type
+	7,  // [7:13] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_firn_v1_firn_proto_init() }
@@ -837,14 +1349,17 @@ func file_firn_v1_firn_proto_init() {
 	file_firn_v1_firn_proto_msgTypes[1].OneofWrappers = []any{}
 	file_firn_v1_firn_proto_msgTypes[3].OneofWrappers = []any{}
 	file_firn_v1_firn_proto_msgTypes[4].OneofWrappers = []any{}
-	file_firn_v1_firn_proto_msgTypes[9].OneofWrappers = []any{}
+	file_firn_v1_firn_proto_msgTypes[5].OneofWrappers = []any{}
+	file_firn_v1_firn_proto_msgTypes[7].OneofWrappers = []any{}
+	file_firn_v1_firn_proto_msgTypes[8].OneofWrappers = []any{}
+	file_firn_v1_firn_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_firn_v1_firn_proto_rawDesc), len(file_firn_v1_firn_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

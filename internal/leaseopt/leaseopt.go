@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/space"
 	"github.com/firn/firn/snowflake"
@@ -30,7 +31,8 @@ type Settings struct {
 	Clock   clock.Clock
 	Rand    *rand.Rand // used by one goroutine at a time
 	Guard   Guard
-	FromTop bool // lease the highest free numbers, not the lowest
+	FromTop bool             // lease the highest free numbers, not the lowest
+	Runs    *batch.RunSource // is set by lease.New
 }
 
 // A Guard speaks for another system that takes worker numbers from the same space.
@@ -50,3 +52,6 @@ func Beside(guard Guard) func(*Settings) {
 
 // As returns the lease.Option for taking part in the space as member.
 func As(member *space.Member) func(*Settings) { return func(s *Settings) { s.Member = member } }
+
+// RunsTo returns the lease.Option that makes lease.New put the generator's source of runs in source.
+func RunsTo(source *batch.RunSource) func(*Settings) { return func(s *Settings) { s.Runs = source } }

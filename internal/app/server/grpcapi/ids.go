@@ -2,7 +2,6 @@ package grpcapi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"unsafe"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/firn/firn/internal/app/inspect"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/firnpb"
-	"github.com/firn/firn/internal/ledger"
 )
 
 // interceptIssuing checks the token of each call that issues, times it, and gives its error a status and the space.
@@ -42,12 +40,8 @@ func interceptIssuing(svc *service.Service) grpc.UnaryServerInterceptor {
 
 func statusOf(err error) *status.Status {
 	st := status.New(codes.Code(service.Classify(err).GRPCCode()), err.Error())
-	refusal := &firnpb.Refusal{Retired: errors.Is(err, ledger.ErrRetired)}
-	if shortfall, ok := errors.AsType[*service.ShortfallError](err); ok {
-		refusal.IdsLeft = shortfall.Left
-	}
-	if refusal.Retired || refusal.IdsLeft > 0 {
-		st, _ = st.WithDetails(refusal) // fails only for the code OK
+	if refusal := service.RefusalOf(err); refusal != (service.Refusal{}) {
+		st, _ = st.WithDetails(&firnpb.Refusal{Retired: refusal.Retired, IdsLeft: refusal.IDsLeft}) // fails only for the code OK
 	}
 	return st
 }
@@ -65,8 +59,7 @@ func checkToken(ctx context.Context, token *service.Token) error {
 
 type idServer struct {
 	firnpb.UnimplementedIDServiceServer
-	svc    *service.Service
-	ranges *service.Ranges
+	svc *service.Service
 }
 
 func (s *idServer) Snowflake(_ context.Context, req *firnpb.SnowflakeRequest) (*firnpb.IDs, error) {

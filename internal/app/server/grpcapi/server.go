@@ -45,7 +45,6 @@ const clientTimeout = 2 * service.MaxWait
 type Server struct {
 	grpc   *grpc.Server
 	health *healthServer
-	ranges *service.Ranges
 }
 
 // New returns a server that is not listening yet. It must be shut down.
@@ -54,7 +53,7 @@ func New(svc *service.Service) *Server {
 }
 
 func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
-	s := &Server{health: newHealthServer(svc), ranges: svc.NewRanges()}
+	s := &Server{health: newHealthServer(svc)}
 	s.grpc = grpc.NewServer(
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
@@ -71,7 +70,7 @@ func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
 		grpc.ForceServerCodecV2(newReplyCodec()),
 		grpc.ChainUnaryInterceptor(interceptIssuing(svc), paceLargeReplies),
 	)
-	firnpb.RegisterIDServiceServer(s.grpc, &idServer{svc: svc, ranges: s.ranges})
+	firnpb.RegisterIDServiceServer(s.grpc, &idServer{svc: svc})
 	healthpb.RegisterHealthServer(s.grpc, s.health)
 	reflection.Register(s.grpc)
 	return s
@@ -95,7 +94,6 @@ func (s *Server) Serve(listener net.Listener) error { return s.grpc.Serve(listen
 
 // Shutdown sends clients elsewhere and waits for the calls in progress, until ctx ends.
 func (s *Server) Shutdown(ctx context.Context) error {
-	defer s.ranges.Close()
 	s.health.stop()
 	stopped := make(chan struct{})
 	go func() {

@@ -49,11 +49,18 @@ func finish(ctx *fasthttp.RequestCtx, request service.Request, err error) {
 	request.End(err)
 }
 
-func (s *Server) writeIDs(ctx *fasthttp.RequestCtx, style replyStyle, from origin) (err error) {
+func (s *Server) checkToken(ctx *fasthttp.RequestCtx) error {
 	if token := &s.svc.Token; token.Required() {
 		if err := token.Check(service.Bearer(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization))); err != nil {
 			return fmt.Errorf("%w: send the server's token as \"Authorization: Bearer TOKEN\"", err)
 		}
+	}
+	return nil
+}
+
+func (s *Server) writeIDs(ctx *fasthttp.RequestCtx, style replyStyle, from origin) (err error) {
+	if err := s.checkToken(ctx); err != nil {
+		return err
 	}
 	if style != v1Reply {
 		return s.writeBare(ctx, style, from)

@@ -24,6 +24,7 @@ type problem struct {
 	Status int    `json:"status"`
 	Code   string `json:"code"`
 	Detail string `json:"detail"`
+	service.Refusal
 }
 
 var (
@@ -59,18 +60,23 @@ func WriteJSON(ctx *fasthttp.RequestCtx, status int, value any) {
 // WriteError replies with the problem that err's class calls for.
 func WriteError(ctx *fasthttp.RequestCtx, err error) {
 	class := service.Classify(err)
-	writeProblem(&ctx.Response, class.HTTPStatus(), class.String(), err.Error())
+	problem{Status: class.HTTPStatus(), Code: class.String(), Detail: err.Error(), Refusal: service.RefusalOf(err)}.write(&ctx.Response)
 }
 
 func writeProblem(response *fasthttp.Response, status int, code, detail string) {
-	body, _ := json.Marshal(problem{fasthttp.StatusMessage(status), status, code, detail}) // strings and a number cannot fail
-	response.SetStatusCode(status)
+	problem{Status: status, Code: code, Detail: detail}.write(response)
+}
+
+func (p problem) write(response *fasthttp.Response) {
+	p.Title = fasthttp.StatusMessage(p.Status)
+	body, _ := json.Marshal(p) // strings and numbers cannot fail
+	response.SetStatusCode(p.Status)
 	response.SetBody(body)
 	header := &response.Header
 	header.SetContentType(typeProblem)
 	header.SetCanonical(cacheControl, noStore)
 	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
-	switch status {
+	switch p.Status {
 	case fasthttp.StatusUnauthorized:
 		header.Set(fasthttp.HeaderWWWAuthenticate, `Bearer realm="firn"`)
 	case fasthttp.StatusServiceUnavailable:

@@ -20,6 +20,12 @@ func (s *Server) route(ctx *fasthttp.RequestCtx) {
 		s.issue(ctx, v1Reply, origin{})
 	case under("/v1/segment/"):
 		s.issue(ctx, v1Reply, origin{segment: true, key: rest})
+	case string(path) == "/v1/runs/snowflake":
+		s.serveClient(ctx, fasthttp.MethodPost, s.snowflakeRuns)
+	case string(path) == "/v1/runs/segment":
+		s.serveClient(ctx, fasthttp.MethodPost, s.segmentRuns)
+	case string(path) == "/v1/info":
+		s.serveClient(ctx, fasthttp.MethodGet, s.info)
 	case under("/v1/inspect/"):
 		s.serveInspect(ctx, rest)
 	case string(path) == "/v1/inspect":

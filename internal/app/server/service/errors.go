@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/ledger"
 )
 
 // The errors of the service itself, beside those of package firn.
@@ -91,6 +92,21 @@ func Classify(err error) Class {
 		}
 	}
 	return Internal
+}
+
+// A Refusal says what an error's class leaves open.
+type Refusal struct {
+	Retired bool  `json:"retired,omitempty"`  // the key is retired, so clients drop what they hold
+	IDsLeft int64 `json:"ids_left,omitempty"` // the key has these, which are fewer than were needed
+}
+
+// RefusalOf returns the details of err.
+func RefusalOf(err error) Refusal {
+	refusal := Refusal{Retired: errors.Is(err, ledger.ErrRetired)}
+	if shortfall, ok := errors.AsType[*ShortfallError](err); ok {
+		refusal.IDsLeft = shortfall.Left
+	}
+	return refusal
 }
 
 // String returns the class's name in replies and metrics, such as "unknown_key".

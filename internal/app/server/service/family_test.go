@@ -18,8 +18,7 @@ func TestAFloodOfNewKeysIsToldToRetryAndIsNotRemembered(t *testing.T) {
 		if err := s.keys.Define(t.Context(), "tenant:", segment.Spec{Family: true}); err != nil {
 			t.Fatal(err)
 		}
-		ranges := s.NewRanges()
-		defer ranges.Close()
+		ranges := s.Ranges()
 		refusals := 0
 		for tenant := range maxLastEnds + 100 {
 			req := RangeRequest{Key: fmt.Sprint("tenant:", tenant), Count: 1, MinCount: 1}

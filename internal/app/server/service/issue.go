@@ -32,6 +32,14 @@ func checkCount(n, limit int) error {
 	return nil
 }
 
+// checkCounts checks a request for minCount to count IDs.
+func checkCounts(count, minCount, limit int) error {
+	if err := checkCount(count, limit); err != nil || minCount >= 1 && minCount <= count {
+		return err
+	}
+	return fmt.Errorf("%w: min_count must be from 1 to count, %d, not %d", firn.ErrInvalid, count, minCount)
+}
+
 // NextSnowflake returns one snowflake ID.
 func (s *Service) NextSnowflake() (firn.ID, error) {
 	if s.generator == nil {

@@ -64,6 +64,9 @@ func (k Key) NextRange(n int) (firn.ID, error) {
 	return k.source.NextRange(k.ctx, n)
 }
 
+// Spec returns the key's settings.
+func (k Key) Spec() segment.Spec { return k.source.Spec() }
+
 // IsOrdered reports whether each call for the key's IDs waits for a write to the store.
 func (k Key) IsOrdered() bool { return k.source.Spec().Ordered }
 

@@ -42,15 +42,14 @@ type Ranges struct {
 	lastEnd map[weak.Pointer[segment.Key]]firn.ID
 }
 
-// NewRanges returns a Ranges, which its caller closes.
-func (s *Service) NewRanges() *Ranges {
+func newRanges(s *Service) *Ranges {
 	return &Ranges{svc: s, direct: sync.OnceValues(func() (*segment.Allocator, error) {
-		if s.keys == nil {
-			return nil, errSegmentOff
-		}
 		return s.stores.Allocator(segment.WithoutPrefetch(), segment.WithIdleChecks())
 	})}
 }
+
+// Ranges returns what grants the service's ranges.
+func (s *Service) Ranges() *Ranges { return s.ranges }
 
 // A PreviousRange is what a client says of the last range that it was given.
 type PreviousRange struct {
@@ -77,17 +76,22 @@ type Range struct {
 	Perishable bool
 }
 
+// FreshForMs returns FreshFor as replies give it: nil if the IDs keep for ever.
+func (r Range) FreshForMs() *int64 {
+	if !r.Perishable {
+		return nil
+	}
+	return new(r.FreshFor.Milliseconds())
+}
+
 // Next takes a range at or above the end of the previous one, unless that is foreign.
 // If the store knows of no such range it has lost writes, and the key is halted.
 func (r *Ranges) Next(req RangeRequest) (Range, error) {
 	if r.svc.keys == nil {
 		return Range{}, errSegmentOff
 	}
-	if err := checkCount(req.Count, MaxRange); err != nil {
+	if err := checkCounts(req.Count, req.MinCount, MaxRange); err != nil {
 		return Range{}, err
-	}
-	if req.MinCount < 1 || req.MinCount > req.Count {
-		return Range{}, fmt.Errorf("%w: min_count must be from 1 to count, %d, not %d", firn.ErrInvalid, req.Count, req.MinCount)
 	}
 	ctx := r.svc.Deadline()
 	source, err := r.source(ctx, req)
@@ -184,8 +188,8 @@ func (r *Ranges) directKey(ctx context.Context, name string) (*segment.Key, erro
 	return direct.Key(ctx, name)
 }
 
-// Close ends the reservations in progress.
-func (r *Ranges) Close() {
+// close ends the reservations in progress.
+func (r *Ranges) close() {
 	if direct, err := r.direct(); err == nil {
 		direct.Close()
 	}

@@ -34,8 +34,7 @@ func fiveOrders(previousEnd firn.ID) RangeRequest {
 func TestASlowStoreDoesNotHideALoss(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		st := new(slowStore)
-		ranges := open(t, config.Segment, st, nil).NewRanges()
-		defer ranges.Close()
+		ranges := open(t, config.Segment, st, nil).Ranges()
 		st.delay.Store(int64(checkTimeout + time.Millisecond))
 		if got, err := ranges.Next(fiveOrders(5000)); Classify(err) != Halted {
 			t.Errorf("got %+v, %v", got, err)
@@ -47,8 +46,7 @@ func TestAHungStoreHoldsUpARangeInMemoryOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		st := new(slowStore)
 		s := open(t, config.Segment, st, nil)
-		ranges := s.NewRanges()
-		defer ranges.Close()
+		ranges := s.Ranges()
 		id, err := s.NextSegment(order)
 		if err != nil {
 			t.Fatal(err)

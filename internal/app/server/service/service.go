@@ -15,6 +15,8 @@ import (
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/inspect"
 	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/batch"
+	"github.com/firn/firn/internal/leaseopt"
 	"github.com/firn/firn/lease"
 	"github.com/firn/firn/segment"
 	"github.com/firn/firn/snowflake"
@@ -42,6 +44,8 @@ type Service struct {
 	stores    *stores.Set
 	generator *lease.Generator   // nil if snowflake IDs are off
 	keys      *segment.Allocator // nil if segment IDs are off
+	runs      batch.RunSource    // the generator's
+	ranges    *Ranges
 	observe   Observer
 	deadlines deadlines
 	draining  atomic.Bool
@@ -60,6 +64,7 @@ func Open(ctx context.Context, options Options) (_ *Service, err error) {
 		stores:     options.Stores,
 		observe:    options.Observe,
 	}
+	s.ranges = newRanges(s)
 	if s.stopWatching, err = s.stores.Watch(ctx); err != nil {
 		return nil, err
 	}
@@ -67,7 +72,7 @@ func Open(ctx context.Context, options Options) (_ *Service, err error) {
 		s.keys, err = s.stores.Allocator(segment.WithIdleChecks())
 	}
 	if err == nil && cfg.Issues(config.Snowflake) {
-		s.generator, err = s.stores.Lease(ctx, lease.WithAddress(options.Address))
+		s.generator, err = s.stores.Lease(ctx, lease.WithAddress(options.Address), leaseopt.RunsTo(&s.runs))
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -91,6 +96,9 @@ func (s *Service) Layout() snowflake.Layout {
 	}
 	return snowflake.DefaultLayout()
 }
+
+// IssuesSnowflakes reports whether the service has a generator, and so knows its space's layout.
+func (s *Service) IssuesSnowflakes() bool { return s.generator != nil }
 
 // Inspect decodes an ID in the named layout, or in the service's if the name is empty.
 func (s *Service) Inspect(id uint64, layoutName string) (inspect.Decoded, error) {
@@ -127,6 +135,7 @@ func (s *Service) Close() error {
 	s.Drain()
 	s.stopWatching()
 	if s.keys != nil {
+		s.ranges.close()
 		s.keys.Close()
 	}
 	if s.generator != nil {

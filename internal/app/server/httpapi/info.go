@@ -1,0 +1,41 @@
+package httpapi
+
+import "github.com/valyala/fasthttp"
+
+type infoReply struct {
+	Space    string       `json:"space"`
+	Ready    bool         `json:"ready"`
+	Layout   *layoutInfo  `json:"layout,omitempty"`
+	Settings *keySettings `json:"settings,omitempty"`
+}
+
+type layoutInfo struct {
+	Spec    string  `json:"spec"`
+	EpochMs int64   `json:"epoch_ms"`
+	TickMs  int64   `json:"tick_ms"`
+	Fields  []field `json:"fields"`
+}
+
+type field struct {
+	Name string `json:"name"`
+	Bits int    `json:"bits"`
+}
+
+func (s *Server) info(query *fasthttp.Args) (any, error) {
+	reply := infoReply{Space: s.svc.Space(), Ready: s.svc.Ready() == nil}
+	if query.Has("key") {
+		key, err := s.svc.Key(query.Peek("key"))
+		if err != nil {
+			return nil, err
+		}
+		reply.Settings = settingsOf(key.Spec())
+	}
+	if s.svc.IssuesSnowflakes() {
+		layout := s.svc.Layout()
+		reply.Layout = &layoutInfo{Spec: layout.Spec(), EpochMs: layout.Epoch().UnixMilli(), TickMs: layout.Tick().Milliseconds()}
+		for _, f := range layout.Fields() {
+			reply.Layout.Fields = append(reply.Layout.Fields, field(f))
+		}
+	}
+	return reply, nil
+}

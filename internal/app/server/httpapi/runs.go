@@ -1,0 +1,125 @@
+package httpapi
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/segment"
+)
+
+type runsReply struct {
+	Space      string       `json:"space"`
+	Runs       []run        `json:"runs"`
+	FreshForMs *int64       `json:"fresh_for_ms,omitempty"`
+	Settings   *keySettings `json:"settings,omitempty"`
+}
+
+type run struct {
+	First  firn.ID `json:"first"`
+	Count  int     `json:"count"`
+	Stride int64   `json:"stride,string"`
+}
+
+type keySettings struct {
+	Step    int64  `json:"step"`
+	Max     int64  `json:"max,string,omitempty"`
+	Period  string `json:"period,omitempty"`
+	Digits  int    `json:"digits,omitempty"`
+	Zone    string `json:"zone,omitempty"`
+	Format  string `json:"format,omitempty"`
+	Ordered bool   `json:"ordered,omitempty"`
+}
+
+func settingsOf(s segment.Spec) *keySettings {
+	return &keySettings{s.Step, s.Max, s.Period, s.Digits, s.Zone, s.Format, s.Ordered}
+}
+
+// serveClient answers a route of the clients that hold IDs in memory.
+func (s *Server) serveClient(ctx *fasthttp.RequestCtx, method string, answer func(*fasthttp.Args) (any, error)) {
+	if !Allow(ctx, method) {
+		return
+	}
+	request := s.svc.Begin(service.HTTP)
+	var reply any
+	err := s.checkToken(ctx)
+	if err == nil {
+		reply, err = answer(ctx.QueryArgs())
+	}
+	if err == nil {
+		WriteJSON(ctx, fasthttp.StatusOK, reply)
+	}
+	finish(ctx, request, err)
+}
+
+func (s *Server) snowflakeRuns(query *fasthttp.Args) (any, error) {
+	count, minCount, err := readCounts(query)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := s.svc.SnowflakeRuns(count, minCount)
+	reply := runsReply{Space: s.svc.Space()}
+	for _, r := range runs {
+		reply.Runs = append(reply.Runs, run(r))
+	}
+	return reply, err
+}
+
+func (s *Server) segmentRuns(query *fasthttp.Args) (any, error) {
+	count, minCount, err := readCounts(query, "key", "previous_end", "previous_space")
+	if err != nil {
+		return nil, err
+	}
+	end, err := readWhole(query, "previous_end", 64, 0)
+	if err != nil {
+		return nil, err
+	}
+	taken, err := s.svc.Ranges().Next(service.RangeRequest{
+		Key: string(query.Peek("key")), Count: count, MinCount: minCount, HeedsFreshness: true,
+		Previous: service.PreviousRange{
+			End:     firn.ID(end),
+			Foreign: query.Has("previous_space") && string(query.Peek("previous_space")) != s.svc.Space(),
+		},
+	})
+	return runsReply{s.svc.Space(), []run{{taken.First, taken.Count, 1}}, taken.FreshForMs(), settingsOf(taken.Spec)}, err
+}
+
+// readCounts reads count and min_count. It refuses any name but those and the others, since
+// a misspelt one would change which IDs are used up, or make another space's range halt a key.
+func readCounts(query *fasthttp.Args, others ...string) (count, minCount int, err error) {
+	known := append(others, "count", "min_count")
+	for name := range query.All() {
+		if !slices.Contains(known, string(name)) {
+			return 0, 0, fmt.Errorf("%w: this route takes %s, not %.40q", firn.ErrInvalid, strings.Join(known, ", "), name)
+		}
+	}
+	if !query.Has("count") {
+		return 0, 0, fmt.Errorf("%w: the query needs a count, as in ?count=1000", firn.ErrInvalid)
+	}
+	most, err := readWhole(query, "count", 32, 0)
+	if err != nil {
+		return 0, 0, err
+	}
+	least, err := readWhole(query, "min_count", 32, most)
+	return int(most), int(least), err
+}
+
+func readWhole(query *fasthttp.Args, name string, bits int, absent int64) (int64, error) {
+	if !query.Has(name) {
+		return absent, nil
+	}
+	text := string(query.Peek(name))
+	n, err := strconv.ParseUint(text, 10, bits-1)
+	if errors.Is(err, strconv.ErrRange) {
+		return 0, fmt.Errorf("%w: %s %.40s is too large", firn.ErrInvalid, name, text)
+	} else if err != nil {
+		return 0, fmt.Errorf("%w: %s must be a whole number, not %.40q", firn.ErrInvalid, name, text)
+	}
+	return int64(n), nil
+}
