@@ -61,6 +61,62 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
+  /v1/runs/snowflake:
+    post:
+      operationId: takeSnowflakeRuns
+      summary: Take many snowflake IDs in a small reply
+      description: Past min_count the server gives only what it can issue within 20 ms.
+      security: [{}, {token: []}]
+      parameters:
+        - {name: count, in: query, required: true, description: The most IDs to give., schema: {type: integer, minimum: 1, maximum: 10000000}}
+        - {$ref: "#/components/parameters/MinCount"}
+      responses:
+        "200": {$ref: "#/components/responses/Runs"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+  /v1/runs/segment:
+    post:
+      operationId: takeSegmentRun
+      summary: Take consecutive IDs of a key, as one run
+      description: Given min_count, the server keeps the run small where IDs are scarce, and gives an ordered key exactly that many.
+      security: [{}, {token: []}]
+      parameters:
+        - {name: key, in: query, required: true, schema: {$ref: "#/components/schemas/KeyName"}}
+        - {name: count, in: query, required: true, description: The most IDs to give., schema: {type: integer, minimum: 1, maximum: 100000000}}
+        - {$ref: "#/components/parameters/MinCount"}
+        - name: previous_end
+          in: query
+          description: >-
+            first + count of the caller's last run of this key, so that its runs rise on any server. Send nothing else here:
+            an end above the key's mark proves that the store has lost writes, and halts the key.
+          schema: {$ref: "#/components/schemas/Digits"}
+        - {name: previous_space, in: query, description: "The space of that run, even if empty; this server's if left out.", schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Runs"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+  /v1/info:
+    get:
+      operationId: getInfo
+      summary: The server's space, readiness and layout, and a key's settings; uses no ID
+      security: [{}, {token: []}]
+      parameters:
+        - {name: key, in: query, description: A key whose settings are wanted., schema: {$ref: "#/components/schemas/KeyName"}}
+      responses:
+        "200":
+          description: What a client needs to know.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
   /v1/inspect/{id}:
     get:
       operationId: inspectID
@@ -343,6 +399,7 @@ components:
 
   parameters:
     Count: {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 100000, default: 1}}
+    MinCount: {name: min_count, in: query, description: The fewest IDs that will do; count if left out., schema: {type: integer, minimum: 1}}
     Layout: {name: layout, in: query, description: A preset or a spelled-out layout; the server's if left out., schema: {type: string}}
 
   requestBodies:
@@ -397,6 +454,38 @@ components:
               labels: {type: array, minItems: 1, items: {type: string}, description: "The label of each ID, if its key has a format."}
         text/plain:
           schema: {type: string, pattern: '^(\d+\n)+$'}
+    Runs:
+      description: From min_count to count IDs, in rising order. Clients should pass over members that they do not know.
+      headers:
+        Cache-Control: {required: true, schema: {type: string, enum: [no-store]}}
+        Firn-Space: {$ref: "#/components/headers/Space"}
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [space, runs]
+            properties:
+              space: {$ref: "#/components/schemas/SpaceOrNone"}
+              runs:
+                type: array
+                minItems: 1
+                maxItems: 10000
+                items:
+                  type: object
+                  description: The IDs first, first + stride and so on, count in all.
+                  required: [first, count, stride]
+                  properties:
+                    first: {$ref: "#/components/schemas/Digits"}
+                    count: {type: integer, minimum: 1}
+                    stride: {$ref: "#/components/schemas/Digits"}
+              fresh_for_ms:
+                type: integer
+                format: int64
+                minimum: 0
+                description: >-
+                  For how long the IDs may be handed out, from when the request was sent. For a dated key it is until the period ends.
+                  For an ordered key it is 0: they are only for callers who were waiting by then. Absent for other IDs.
+              settings: {$ref: "#/components/schemas/KeySettings"}
     Key:
       description: The key as the store has it.
       content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
@@ -450,6 +539,43 @@ components:
     Format: {type: string, maxLength: 100, description: Gives each ID a label., example: "ORD-{yyyy}{mm}{dd}-{n}"}
     Fullness: {type: number, minimum: 0, maximum: 1, description: "The share of its IDs that a bounded key has reserved, or a dated one in this period. Absent if 0."}
     Space: {type: string, pattern: '^[a-z0-9]{1,64}$', example: k3v7q2xw5mzr4t6a}
+    SpaceOrNone: {type: string, description: The server's ID space; empty if it has only another system's table.}
+    KeySettings:
+      type: object
+      description: Only for a key. The settings that it does not have are absent.
+      required: [step]
+      properties:
+        step: {type: integer}
+        max: {$ref: "#/components/schemas/Digits"}
+        period: {$ref: "#/components/schemas/Period"}
+        digits: {type: integer}
+        zone: {type: string}
+        format: {$ref: "#/components/schemas/Format"}
+        ordered: {type: boolean}
+    Info:
+      type: object
+      required: [space, ready]
+      properties:
+        space: {$ref: "#/components/schemas/SpaceOrNone"}
+        ready: {type: boolean, description: Whether /readyz passes.}
+        layout:
+          type: object
+          description: Absent if the server issues only segment IDs.
+          required: [spec, epoch_ms, tick_ms, fields]
+          properties:
+            spec: {type: string, description: "The layout spelled out, as --layout takes it."}
+            epoch_ms: {type: integer, format: int64}
+            tick_ms: {type: integer}
+            fields: {$ref: "#/components/schemas/Fields"}
+        settings: {$ref: "#/components/schemas/KeySettings"}
+    Fields:
+      type: array
+      description: Highest first.
+      items:
+        type: object
+        additionalProperties: false
+        required: [name, bits]
+        properties: {name: {type: string}, bits: {type: integer}}
     ListedAt: {type: string, format: date-time, description: When the store gave this listing.}
     Stale: {type: string, description: Present if the store gave no newer listing; says why.}
     Problem:
@@ -464,6 +590,8 @@ components:
           enum: [invalid, no_token, wrong_token, forbidden, unknown_key, key_exists, "off", halted, exhausted,
             unavailable, internal, no_route, wrong_method, too_large, too_slow]
         detail: {type: string, description: The cause and the next step.}
+        retired: {type: boolean, description: "Only from /v1/runs/segment and /v1/info, with unknown_key: the key is retired, so drop the IDs that you hold."}
+        ids_left: {type: integer, description: "Only from /v1/runs/segment, with exhausted: the key has these IDs, which are fewer than min_count."}
     Inspection:
       type: object
       additionalProperties: false
@@ -481,14 +609,7 @@ components:
       required: [name, fields, epoch_unix_ms, end_unix_ms, tick_ms]
       properties:
         name: {type: string}
-        fields:
-          type: array
-          description: Highest first.
-          items:
-            type: object
-            additionalProperties: false
-            required: [name, bits]
-            properties: {name: {type: string}, bits: {type: integer}}
+        fields: {$ref: "#/components/schemas/Fields"}
         epoch_unix_ms: {type: integer, format: int64}
         end_unix_ms: {type: integer, format: int64}
         tick_ms: {type: integer}

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/internal/clock"
 	"github.com/firn/firn/internal/testing/clocktest"
 	"github.com/firn/firn/internal/testing/seeded"
@@ -128,6 +129,39 @@ func TestMatchesNaiveTwin(t *testing.T) {
 		}
 		if issued := e.Status().Issued; issued != uint64(total) {
 			t.Fatalf("counted %d of %d IDs", issued, total)
+		}
+	})
+}
+
+func TestRunsMatchNaiveTwin(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		shape := shapeOf(rapid.Uint8Range(0, 3).Draw(t, "high"), rapid.Uint8Range(1, 6).Draw(t, "seq"), rapid.Uint8Range(0, 3).Draw(t, "low"))
+		workers := rapid.SliceOfNDistinct(rapid.Int64Range(0, shape.Workers()-1), 1, -1, rapid.ID).Draw(t, "workers")
+		c := clocktest.Manual(clocktest.Start)
+		e := start(t, shape, c, workers...)
+		e.busyUntil = math.MaxInt64 // no random offsets
+		var (
+			runs      []batch.Run
+			want, got []firn.ID
+			counted   int
+		)
+		for tick := range int64(3) {
+			want = append(want, naiveTick(shape, tick, workers)...)
+			for n, err := 0, error(nil); err == nil; counted += n {
+				runs, n, err = e.AppendRuns(noWait, runs, rapid.IntRange(1, 200).Draw(t, "n"))
+			}
+			c.Advance(time.Millisecond)
+		}
+		for _, r := range runs {
+			for i := range int64(r.Count) {
+				got = append(got, r.First+firn.ID(i*r.Stride))
+			}
+		}
+		if !slices.Equal(got, want) || counted != len(want) {
+			t.Fatalf("%v counted as %d IDs; got %v, want %v", runs, counted, got, want)
+		}
+		if shape.SeqShift == 0 && len(runs) > 3*len(workers) {
+			t.Fatalf("three ticks of %d workers are %d runs", len(workers), len(runs))
 		}
 	})
 }

@@ -39,6 +39,15 @@ func tokenAndTLS(s stage) {
 		}
 	}
 
+	if _, overHTTP := s.clientDriver.(*driverProgram); overHTTP { // a 403 is as final as a 401
+		strict := startImpostor(s.t, "strict", impostorScript{raw: func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusForbidden)
+			fmt.Fprint(w, `{"title":"Forbidden","status":403,"code":"forbidden","detail":"this token may not take these IDs"}`)
+		}})
+		s.connect(order{Token: token, TimeoutMs: 2 * patience.Milliseconds()}, strict.endpoint)
+		requireContains(s.t, s.refuses(order{}, "unauthorized"), "may not take")
+	}
+
 	s.connect(order{Token: token, TimeoutMs: shortTimeoutMs}, guarded) // and so with no reason to trust the certificate
 	if message := s.refuses(order{}, "unavailable"); strings.Contains(message, "secret") {
 		s.t.Errorf("the token is in the error %q", message)
@@ -131,6 +140,8 @@ func badHTTP(space, elsewhere string) map[string]http.HandlerFunc {
 		"a proxy's missing route": with(404, "<h1>Not Found</h1>"),
 		"an older server":         with(404, `{"title":"Not Found","status":404,"code":"no_route","detail":"not a route"}`),
 		"a busy server":           with(503, `{"title":"Service Unavailable","status":503,"code":"unavailable","detail":"the store is away"}`),
+		"too many requests":       with(429, `{"title":"Too Many Requests","status":429,"code":"rate_limited","detail":"slow down"}`),
+		"a code added later":      with(409, `{"title":"Conflict","status":409,"code":"added_later","detail":"try another server"}`),
 		"a redirect": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, elsewhere+r.RequestURI, http.StatusTemporaryRedirect)
 		},

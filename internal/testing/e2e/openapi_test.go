@@ -143,6 +143,25 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 		{200, "GET /v1/admin/keys/browse?limit=1", "next_cursor"},
 		{400, "GET /v1/admin/keys/browse?cursor=typo", "cursor"},
 		{200, "GET /v1/admin/status", `"needs_store":true`},
+		{200, "POST /v1/runs/snowflake?count=3", `"stride":"`},
+		{400, "POST /v1/runs/snowflake", "needs a count"},
+		{400, "POST /v1/runs/snowflake?count=10000001", "1 to 10000000,"},
+		{400, "POST /v1/runs/snowflake?count=99999999999", "too large"},
+		{400, "POST /v1/runs/snowflake?count=1e3", "whole number"},
+		{400, "POST /v1/runs/snowflake?count=1&key=Order", `not \"key\"`},
+		{201, `POST /v1/admin/keys {"key": "a/b c", "max": 5000000, "format": "A{n}"}`, ""},
+		{200, "GET /v1/info?key=a%2Fb+c", `"settings":{"step":1000,"max":"5000000","format":"A{n}"}`},
+		{200, "POST /v1/runs/segment?key=a%2Fb+c&count=4999990", `"runs":[{"first":"1","count":4999990,"stride":"1"}],"settings"`},
+		{503, "POST /v1/runs/segment?key=a%2Fb+c&count=11", `"ids_left":10`},
+		{400, "POST /v1/runs/segment?key=a%2Fb+c&count=1&previous_spcae=x", "previous_spcae"},
+		{200, "POST /v1/runs/segment?key=a%2Fb+c&count=1&previous_end=4999999&previous_space=other", `"first":"4999992"`},
+		{200, `POST /v1/admin/keys/retire {"key": "a/b c"}`, ""},
+		{404, "POST /v1/runs/segment?key=a%2Fb+c&count=1", `"retired":true`},
+		{200, "POST /v1/runs/segment?key=refund&count=100&min_count=1", `"count":1,"stride":"1"}],"fresh_for_ms":0`},
+		{200, "POST /v1/runs/segment?key=t:1&count=1", `"period":"year","digits":6,"zone":"UTC"`},
+		{503, "POST /v1/runs/segment?key=invoice&count=1&previous_end=9007199254750000", "halted"},
+		{200, "GET /v1/info", `"ready":true,"layout":{"spec":"time:41,`},
+		{404, "GET /v1/info?key=typo", "unknown_key"},
 		{200, "GET /v1/admin/workers", `"state":"set-aside"`},
 		{200, "GET /v1/admin/layouts?layout=js", `{"name":"sequence","bits":7}`},
 		{400, "GET /v1/admin/layouts?layout=none", "invalid"},
@@ -156,6 +175,13 @@ func TestRepliesFitTheOpenAPIFile(t *testing.T) {
 
 	guarded := m.Serve("--token", "issuing-secret", "--admin-token", "admin-secret", "--only", "segment")
 	c.call(guarded, 401, "GET /v1/segment/Order", "Authorization: Bearer admin-secret")
+	for _, route := range []string{"POST /v1/runs/snowflake?count=1", "POST /v1/runs/segment?key=Order&count=1", "GET /v1/info"} {
+		c.call(guarded, 401, route)
+	}
+	c.call(guarded, 404, "POST /v1/runs/snowflake?count=1", "Authorization: Bearer issuing-secret")
+	if info := c.call(guarded, 200, "GET /v1/info", "Authorization: Bearer issuing-secret"); strings.Contains(info, "layout") {
+		t.Errorf("a server without snowflake IDs names a layout: %s", info)
+	}
 	c.call(guarded, 404, "GET /v1/admin/workers", "Authorization: Bearer admin-secret")
 	c.call(guarded, 200, "GET /v1/admin/status", "Authorization: Bearer admin-secret", "Host: ids.example")
 

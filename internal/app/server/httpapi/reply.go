@@ -24,7 +24,8 @@ type problem struct {
 	Status int    `json:"status"`
 	Code   string `json:"code"`
 	Detail string `json:"detail"`
-	service.Refusal
+
+	service.Refusal // only on the clients' routes, since callers of the older ones may allow no further member
 }
 
 var (
@@ -58,9 +59,11 @@ func WriteJSON(ctx *fasthttp.RequestCtx, status int, value any) {
 }
 
 // WriteError replies with the problem that err's class calls for.
-func WriteError(ctx *fasthttp.RequestCtx, err error) {
+func WriteError(ctx *fasthttp.RequestCtx, err error) { problemOf(err).write(&ctx.Response) }
+
+func problemOf(err error) problem {
 	class := service.Classify(err)
-	problem{Status: class.HTTPStatus(), Code: class.String(), Detail: err.Error(), Refusal: service.RefusalOf(err)}.write(&ctx.Response)
+	return problem{Status: class.HTTPStatus(), Code: class.String(), Detail: err.Error()}
 }
 
 func writeProblem(response *fasthttp.Response, status int, code, detail string) {

@@ -54,8 +54,12 @@ func (s *Server) serveClient(ctx *fasthttp.RequestCtx, method string, answer fun
 	}
 	if err == nil {
 		WriteJSON(ctx, fasthttp.StatusOK, reply)
+	} else {
+		p := problemOf(err)
+		p.Refusal = service.RefusalOf(err)
+		p.write(&ctx.Response)
 	}
-	finish(ctx, request, err)
+	request.End(err)
 }
 
 func (s *Server) snowflakeRuns(query *fasthttp.Args) (any, error) {
