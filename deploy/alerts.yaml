@@ -156,6 +156,30 @@ groups:
           summary: "Callers of {{ $labels.instance }} keep waiting for new ranges."
           runbook: docs/monitoring.md#firnkeysstarving
 
+      - alert: FirnCertificateEnding
+        expr: firn_certificate_end_timestamp_seconds - time() < 14 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The certificate of {{ $labels.instance }} ends within 14 days."
+          runbook: docs/monitoring.md#firncertificateending
+
+      - alert: FirnReloadFailing
+        expr: firn_reload_failing == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reload its {{ $labels.what }}, and may not start again."
+          runbook: docs/monitoring.md#firnreloadfailing
+
+      - alert: FirnTokenRefused
+        expr: rate(firn_token_refusals_total{purpose="issuing"}[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps refusing token {{ $labels.token }}: {{ $labels.code }}."
+          runbook: docs/monitoring.md#firntokenrefused
+
       - alert: FirnRequestsFailing
         expr: sum without (code) (rate(firn_request_errors_total{code=~"unavailable|exhausted|internal"}[5m])) / rate(firn_request_duration_seconds_count[5m]) > 0.01
         for: 5m

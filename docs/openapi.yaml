@@ -21,7 +21,9 @@ paths:
         "200": {$ref: "#/components/responses/IDs"}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
     post:
@@ -32,7 +34,9 @@ paths:
         "200": {$ref: "#/components/responses/IDs"}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
   /v1/segment/{key}:
@@ -47,7 +51,9 @@ paths:
         "200": {$ref: "#/components/responses/IDs"}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
     post:
@@ -58,7 +64,9 @@ paths:
         "200": {$ref: "#/components/responses/IDs"}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
   /v1/runs/snowflake:
@@ -74,7 +82,9 @@ paths:
         "200": {$ref: "#/components/responses/Runs"}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
   /v1/runs/segment:
@@ -98,7 +108,9 @@ paths:
         "200": {$ref: "#/components/responses/Runs"}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
   /v1/info:
@@ -114,6 +126,7 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
@@ -513,7 +526,12 @@ components:
         WWW-Authenticate: {required: true, schema: {type: string}}
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     Forbidden:
-      description: The server has no admin token, and the request is not a local, same-site one.
+      description: The token does not allow this. Or the server has no admin token, and the request is not a local, same-site one.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    RateLimited:
+      description: The token has used up its rate for now.
+      headers:
+        Retry-After: {required: true, schema: {type: integer}}
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     NotFound:
       description: The key is unknown or retired, or this kind of ID is switched off.
@@ -587,7 +605,7 @@ components:
         status: {type: integer}
         code:
           type: string
-          enum: [invalid, no_token, wrong_token, forbidden, unknown_key, key_exists, "off", halted, exhausted,
+          enum: [invalid, no_token, wrong_token, forbidden, rate_limited, unknown_key, key_exists, "off", halted, exhausted,
             unavailable, internal, no_route, wrong_method, too_large, too_slow]
         detail: {type: string, description: The cause and the next step.}
         retired: {type: boolean, description: "Only from /v1/runs/segment and /v1/info, with unknown_key: the key is retired, so drop the IDs that you hold."}

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"os"
+	"os/signal"
+	"syscall"
+
 	"github.com/spf13/cobra"
 
 	"github.com/firn/firn/internal/app/config"
@@ -17,7 +21,8 @@ SQLite file in your data directory. For several servers, give all the same --sto
 Each flag is also a variable, such as FIRN_STORE, and a key in the --config file.
 A flag beats a variable, which beats the file.
 
-On SIGTERM or Ctrl-C it finishes the requests in progress and releases its workers.`,
+On SIGTERM or Ctrl-C it finishes the requests in progress and releases its workers.
+It reloads its tokens and certificate when their files change, and on SIGHUP.`,
 		Example: `  firn serve
   firn serve --store postgres://firn@db/firn --http :6707 --grpc :7442
   firn serve --resp 127.0.0.1:6380 --token-file /run/secrets/firn
@@ -32,6 +37,9 @@ On SIGTERM or Ctrl-C it finishes the requests in progress and releases its worke
 
 func runServe(cmd *cobra.Command, _ []string) error {
 	ctx := cmd.Context()
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	set, err := loadSettings(cmd)
 	if err != nil {
 		return err
@@ -46,5 +54,6 @@ func runServe(cmd *cobra.Command, _ []string) error {
 		Version: buildVersion(),
 		Logger:  set.Logger,
 		Stdout:  cmd.OutOrStdout(),
+		Reload:  hangups,
 	})
 }

@@ -44,7 +44,7 @@ type Config struct {
 	MaxConnections   int
 	DrainDelay       time.Duration
 	Certificate      *tls.Certificate // nil serves without TLS
-	Token            string
+	Token            string           // the one to send; a server accepts all of [Config.Tokens]
 	AdminToken       string
 
 	AdminURL *url.URL       // --server, for a command that takes AdminFlags
@@ -58,6 +58,8 @@ type Config struct {
 	Warnings []string
 
 	origins map[string]string // by setting name
+	listed  Tokens            // from files
+	loader  *loader
 }
 
 // A WorkerRange holds the worker numbers from Lo to Hi, both included.

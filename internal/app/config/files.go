@@ -13,10 +13,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	maxFileBytes  = 1 << 20
-	maxTokenBytes = 4096
-)
+const maxFileBytes = 1 << 20
 
 // readText reads a small text file as UTF-8.
 func readText(path string) ([]byte, error) {
@@ -36,40 +33,16 @@ func readText(path string) ([]byte, error) {
 	return text, err
 }
 
-func (l *loader) readTokens(c *Config) (err error) {
-	if c.Token, err = l.readToken("token"); err != nil {
-		return err
+// readAgain is readText for a file that a server reads again later. A pipe can be read only once, so its text is kept.
+func (l *loader) readAgain(path string) ([]byte, error) {
+	if text, kept := l.piped[path]; kept {
+		return text, nil
 	}
-	if c.AdminToken, err = l.readToken("admin-token"); err != nil {
-		return err
+	text, err := readText(path)
+	if info, statErr := os.Stat(path); err == nil && statErr == nil && !info.Mode().IsRegular() {
+		l.piped[path] = text
 	}
-	if c.Token != "" && c.Token == c.AdminToken {
-		return c.Blame(errors.New("the two tokens are the same, so whoever takes IDs could also change keys: choose another admin token"),
-			"token", "token-file", "admin-token", "admin-token-file")
-	}
-	return nil
-}
-
-// readToken returns the token given as name or as name-file, whichever ranks higher.
-func (l *loader) readToken(name string) (string, error) {
-	token, file := l.values[name], l.values[name+"-file"]
-	if file.given() && file.rank == token.rank {
-		return "", fmt.Errorf("%s and %s give the same token twice: remove one of them", token.origin, file.origin)
-	}
-	if file.rank > token.rank {
-		text, err := readText(file.text)
-		if err != nil {
-			return "", file.withOrigin(err)
-		}
-		token = value{strings.TrimSpace(string(text)), file.origin, file.rank}
-		if token.text == "" {
-			return "", file.withOrigin(fmt.Errorf("%s is empty: write the token in it", file.text))
-		}
-	}
-	if len(token.text) > maxTokenBytes || strings.ContainsFunc(token.text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", token.withOrigin(fmt.Errorf("a token must be one line of at most %d printable ASCII characters, to fit in a header", maxTokenBytes))
-	}
-	return token.text, nil
+	return text, err
 }
 
 func (l *loader) readCertificate(c *Config) error {
@@ -82,11 +55,11 @@ func (l *loader) readCertificate(c *Config) error {
 	case !cert.given():
 		return key.withOrigin(errors.New("a private key needs its certificate: add --tls-cert"))
 	}
-	certPEM, err := readText(cert.text)
+	certPEM, err := l.readAgain(cert.text)
 	if err != nil {
 		return cert.withOrigin(err)
 	}
-	keyPEM, err := readText(key.text)
+	keyPEM, err := l.readAgain(key.text)
 	if err != nil {
 		return key.withOrigin(err)
 	}
@@ -96,6 +69,13 @@ func (l *loader) readCertificate(c *Config) error {
 	}
 	c.Certificate = &pair
 	return nil
+}
+
+// RereadCertificate reads --tls-cert and --tls-key again. Only one goroutine at a time may reread.
+func (c *Config) RereadCertificate() (*tls.Certificate, error) {
+	again := *c
+	err := c.loader.readCertificate(&again)
+	return again.Certificate, err
 }
 
 func readAuthorities(path string) (*x509.CertPool, error) {

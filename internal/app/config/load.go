@@ -39,6 +39,7 @@ type loader struct {
 	flags    *pflag.FlagSet
 	values   map[string]value
 	warnings []string
+	piped    map[string][]byte // see readAgain
 
 	// ownMachine is set by provider PROPERTY: the user gives each host its own
 	// machine number, so a host may keep that number's ceiling in its own file.
@@ -114,6 +115,7 @@ func (l *loader) build() (*Config, error) {
 			return nil, v.withOrigin(err)
 		}
 	}
+	c.loader, l.piped = l, map[string][]byte{}
 	for _, finish := range []func(*Config) error{l.readAdminAccess, l.readTokens, l.readCertificate, l.checkWorkers, l.checkBesideLeaf, l.checkListeners} {
 		if err := finish(c); err != nil {
 			return nil, err

@@ -121,9 +121,9 @@ var settings = []setting{
 	{name: "tls-cert", groups: ServeFlags, usage: "PEM certificate `FILE`; turns on TLS for every listener"},
 	{name: "tls-key", groups: ServeFlags, usage: "PEM private key `FILE` of --tls-cert"},
 	{name: "token", groups: ServeFlags | ClientFlags, usage: "`SECRET` that callers present to take IDs"},
-	{name: "token-file", groups: ServeFlags | ClientFlags, usage: "read --token from `FILE`"},
+	{name: "token-file", groups: ServeFlags | ClientFlags, usage: "`FILE` of tokens, one a line, each with its name and limits if it has any; a command sends the first"},
 	{name: "admin-token", groups: ServeFlags, usage: "`SECRET` for the dashboard and the admin routes"},
-	{name: "admin-token-file", groups: ServeFlags, usage: "read --admin-token from `FILE`"},
+	{name: "admin-token-file", groups: ServeFlags, usage: "`FILE` of admin tokens, one a line; some may be read-only"},
 
 	{name: "server", groups: ClientFlags, idSpace: true, usage: "take IDs from the Firn servers at these comma-separated gRPC `ADDRS`, not from the store",
 		apply: func(c *Config, v string) error {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net"
 	"os"
@@ -17,7 +18,7 @@ type listener struct {
 
 type listeners []listener
 
-func openListeners(options Options, protocols []protocol) (listeners, error) {
+func openListeners(options Options, certificate func() *tls.Certificate, protocols []protocol) (listeners, error) {
 	var opened listeners
 	for _, p := range protocols {
 		if p.addr == "" {
@@ -25,7 +26,7 @@ func openListeners(options Options, protocols []protocol) (listeners, error) {
 		}
 		l, err := listen.Open(listen.Options{
 			Addr:           p.addr,
-			Certificate:    options.Config.Certificate,
+			Certificate:    certificate,
 			ALPN:           p.alpn,
 			MaxConnections: options.Config.MaxConnections,
 			Refusal:        p.refusal,

@@ -9,10 +9,12 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server/reload"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/app/stores"
 )
@@ -26,7 +28,8 @@ type Options struct {
 	Stores  *stores.Set
 	Version string
 	Logger  *slog.Logger
-	Stdout  io.Writer // gets the addresses to try, once the server answers
+	Stdout  io.Writer        // gets the addresses to try, once the server answers
+	Reload  <-chan os.Signal // asks for the tokens and the certificate to be read again; may be nil
 }
 
 // A protocolServer serves one protocol on one listener.
@@ -41,10 +44,12 @@ type protocolServer interface {
 // Run serves until ctx ends. Then it drains and releases its workers.
 func Run(ctx context.Context, options Options) (err error) {
 	management := newManagement(options)
+	secrets := reload.New(options.Config, options.Logger)
+	management.metrics.Secrets = secrets
 
 	// Listening comes first: a port in use fails before any worker is claimed,
 	// and the worker record needs the real gRPC port.
-	listeners, err := openListeners(options, protocols(options, management))
+	listeners, err := openListeners(options, secrets.Certificate(), protocols(options, management))
 	if err != nil {
 		return err
 	}
@@ -65,6 +70,10 @@ func Run(ctx context.Context, options Options) (err error) {
 		}
 		options.Logger.Info("stopped")
 	}()
+	// It goes on while the server drains.
+	following, stopFollowing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopFollowing()
+	go secrets.Follow(following, options.Reload, svc.Token, svc.AdminToken)
 	return serve(ctx, options, svc, listeners)
 }
 

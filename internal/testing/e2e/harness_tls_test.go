@@ -13,7 +13,9 @@ import (
 )
 
 // testCertificate is a self-signed certificate for 127.0.0.1 and its key, in PEM.
-var testCertificate = sync.OnceValues(func() (cert, key []byte) {
+var testCertificate = sync.OnceValues(func() (cert, key []byte) { return newCertificate(time.Now().Add(24 * time.Hour)) })
+
+func newCertificate(end time.Time) (cert, key []byte) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		panic(err)
@@ -23,7 +25,7 @@ var testCertificate = sync.OnceValues(func() (cert, key []byte) {
 		DNSNames:              []string{"localhost"},
 		IPAddresses:           []net.IP{net.IPv4(127, 0, 0, 1)},
 		NotBefore:             time.Now().Add(-time.Hour),
-		NotAfter:              time.Now().Add(24 * time.Hour),
+		NotAfter:              end,
 		KeyUsage:              x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
 		IsCA:                  true,
 		BasicConstraintsValid: true,
@@ -35,7 +37,7 @@ var testCertificate = sync.OnceValues(func() (cert, key []byte) {
 		panic(err)
 	}
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
-})
+}
 
 // testAuthority trusts the test certificate.
 func testAuthority() *x509.CertPool {

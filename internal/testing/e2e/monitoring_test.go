@@ -97,7 +97,7 @@ func TestMetricsMatchTrafficRulesAndManual(t *testing.T) {
 
 	requireContains(t, scrape, `space="`+initSpace(m)+`"`)
 
-	// Only a server with a mirror has every metric.
+	// Some metrics need a mirror, and others a token and TLS.
 	mirrored := newMachine(t)
 	mirrored = mirrored.With("FIRN_STORE=sqlite:"+filepath.Join(mirrored.Home, "a.db"), "FIRN_MIRROR=sqlite:"+filepath.Join(mirrored.Home, "b.db"))
 	s = mirrored.Serve()
@@ -105,7 +105,9 @@ func TestMetricsMatchTrafficRulesAndManual(t *testing.T) {
 	s.IDs("/v1/segment/order")
 	defineKeys(t, s, `{"key": "legacy", "max": 100}`, `{"key": "ticket:", "family": true}`)
 	s.IDs("/v1/segment/ticket:1")
-	scrapes := []string{scrape, s.Get("/metrics").Body}
+	cert, key := m.Certificate()
+	guarded := m.Serve("--token", "secret", "--tls-cert", cert, "--tls-key", key)
+	scrapes := []string{scrape, s.Get("/metrics").Body, guarded.Get("/metrics").Body}
 	scrape = strings.Join(scrapes, "\n")
 
 	rules, manual := repositoryFile(t, "deploy/alerts.yaml"), repositoryFile(t, "docs/monitoring.md")
@@ -117,16 +119,21 @@ func TestMetricsMatchTrafficRulesAndManual(t *testing.T) {
 	for _, match := range regexp.MustCompile(`# TYPE (firn_\w+)`).FindAllStringSubmatch(scrape, -1) {
 		requireContains(t, manual, "`"+match[1]+"`")
 	}
+	ruleTests, _ := filepath.Glob(repositoryPath(t, "deploy/alerts*_test.yaml")) // the pattern is well formed
+	tested := ""
+	for _, path := range ruleTests {
+		tested += repositoryFile(t, "deploy/"+filepath.Base(path))
+	}
 	for _, match := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(rules, -1) {
 		requireContains(t, manual, "### "+match[1]+"\n")
 		requireContains(t, rules, "monitoring.md#"+strings.ToLower(match[1])+"\n")
-		requireContains(t, repositoryFile(t, "deploy/alerts_test.yaml")+repositoryFile(t, "deploy/alerts_keys_test.yaml"), `"`+match[1]+`"`)
+		requireContains(t, tested, `"`+match[1]+`"`)
 	}
 
 	promtool := testserver.Program(t, "promtool")
 	for _, args := range [][]string{
 		{"check", "rules", repositoryPath(t, "deploy/alerts.yaml")},
-		{"test", "rules", repositoryPath(t, "deploy/alerts_test.yaml"), repositoryPath(t, "deploy/alerts_keys_test.yaml")},
+		append([]string{"test", "rules"}, ruleTests...),
 	} {
 		if r := m.Finish(m.Program(promtool, args...)); r.Code != 0 {
 			t.Errorf("promtool %v: %v", args, r)

@@ -8,23 +8,45 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/app/access"
 )
 
-// admit guards the admin routes.
-func (a *admin) admit(header *fasthttp.RequestHeader) error {
-	token := &a.Service.AdminToken
-	if token.Required() {
+// admit guards the admin routes. The Caller is nil on a server without an admin token.
+func (a *admin) admit(header *fasthttp.RequestHeader) (*access.Caller, error) {
+	if guard := a.Service.AdminToken; guard.Required() {
 		// A browser never adds this header by itself, so no other site can make it do so.
-		if err := token.Check(service.Bearer(header.Peek(fasthttp.HeaderAuthorization))); err != nil {
-			return fmt.Errorf("%w: send the server's --admin-token as \"Authorization: Bearer TOKEN\"", err)
+		caller, err := guard.Check(access.Bearer(header.Peek(fasthttp.HeaderAuthorization)))
+		if err != nil {
+			return nil, fmt.Errorf("%w: send the server's --admin-token as \"Authorization: Bearer TOKEN\"", err)
 		}
-		return nil
+		return caller, nil
 	}
 	if err := a.checkLocal(header); err != nil {
+		return nil, err
+	}
+	return nil, checkSameOrigin(header)
+}
+
+type callerKey struct{}
+
+// admitToRoute is admit that also holds a read-only token to the routes that change nothing.
+func (a *admin) admitToRoute(ctx *fasthttp.RequestCtx) error {
+	caller, err := a.admit(&ctx.Request.Header)
+	if err != nil {
 		return err
 	}
-	return checkSameOrigin(header)
+	caller.Settle(0, 0)
+	ctx.SetUserValue(callerKey{}, caller)
+	if ctx.IsGet() || string(ctx.URI().PathOriginal()) == "/v1/admin/keys/preview" {
+		return nil
+	}
+	return caller.AdmitChange()
+}
+
+// callerOf returns who was admitted to a route.
+func callerOf(ctx *fasthttp.RequestCtx) *access.Caller {
+	caller, _ := ctx.UserValue(callerKey{}).(*access.Caller)
+	return caller
 }
 
 // admitToPage guards the dashboard's files. They hold no data and include the
@@ -36,7 +58,8 @@ func (a *admin) admitToPage(header *fasthttp.RequestHeader) error {
 	case string(header.Peek("Sec-Fetch-Dest")) == "document":
 		return a.checkLocal(header)
 	}
-	return a.admit(header)
+	_, err := a.admit(header)
+	return err
 }
 
 func (a *admin) checkLocal(header *fasthttp.RequestHeader) error {
@@ -70,5 +93,5 @@ func checkSameOrigin(header *fasthttp.RequestHeader) error {
 
 func forbidden(cause string) error {
 	return fmt.Errorf("%w: %s: to use the dashboard and the admin routes this way, start the server with --admin-token",
-		service.ErrForbidden, cause)
+		access.ErrForbidden, cause)
 }

@@ -6,13 +6,18 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/server/service"
 )
 
+func guardOf(secret string) *access.Guard {
+	return access.NewGuard([]access.Token{{Secret: secret}}, nil)
+}
+
 func TestAccess(t *testing.T) {
 	local := Options{Loopback: true, Service: &service.Service{}}
-	exposed := Options{Service: &service.Service{Token: service.NewToken("issue")}}
-	guarded := Options{Service: &service.Service{Token: service.NewToken("issue"), AdminToken: service.NewToken("admin")}}
+	exposed := Options{Service: &service.Service{Token: guardOf("issue")}}
+	guarded := Options{Service: &service.Service{Token: guardOf("issue"), AdminToken: guardOf("admin")}}
 	const ok, forbidden = service.OK, service.Forbidden
 	for _, c := range []struct {
 		server       Options
@@ -48,7 +53,8 @@ func TestAccess(t *testing.T) {
 			}
 		}
 		a := &admin{Options: c.server}
-		if routes, page := service.Classify(a.admit(&header)), service.Classify(a.admitToPage(&header)); routes != c.routes || page != c.page {
+		_, err := a.admit(&header)
+		if routes, page := service.Classify(err), service.Classify(a.admitToPage(&header)); routes != c.routes || page != c.page {
 			t.Errorf("loopback %t, %q: routes %v and page %v, want %v and %v", c.server.Loopback, c.headers, routes, page, c.routes, c.page)
 		}
 	}

@@ -70,7 +70,7 @@ func (a *admin) route(ctx *fasthttp.RequestCtx) {
 }
 
 func (a *admin) dispatchByMethod(ctx *fasthttp.RequestCtx, actions map[string]action) {
-	if err := a.admit(&ctx.Request.Header); err != nil {
+	if err := a.admitToRoute(ctx); err != nil {
 		httpapi.WriteError(ctx, err)
 		return
 	}

@@ -23,6 +23,9 @@ const (
 // noteChange logs a write to the keys, and has the next listing show it.
 func (a *admin) noteChange(ctx *fasthttp.RequestCtx, message string, attrs ...any) {
 	a.Listings.Keys.Outdate()
+	if caller := callerOf(ctx); caller != nil {
+		attrs = append(attrs, "token", caller.Name())
+	}
 	a.Logger.Info(message, append(attrs, "client", ctx.RemoteIP().String())...)
 }
 

@@ -12,7 +12,7 @@ import (
 
 func (s *idServer) Range(_ context.Context, req *firnpb.RangeRequest) (*firnpb.RangeResponse, error) {
 	taken, err := s.svc.Ranges().Next(service.RangeRequest{
-		Key: req.Key, Count: int(req.Count), MinCount: minCount(req.MinCount, req.Count), HeedsFreshness: req.HeedsFreshness,
+		Key: req.Key, Count: int(req.Count), MinCount: countOr(req.MinCount, req.Count), HeedsFreshness: req.HeedsFreshness,
 		Previous: service.PreviousRange{
 			End:     firn.ID(req.PreviousEnd),
 			Foreign: req.PreviousSpace != nil && *req.PreviousSpace != s.svc.Space(),
@@ -45,7 +45,7 @@ func (s *idServer) snowflakeRuns(req *firnpb.RunsRequest) (*firnpb.RunsResponse,
 	if req.PreviousEnd != 0 {
 		return nil, fmt.Errorf("%w: previous_end needs a key", firn.ErrInvalid)
 	}
-	runs, err := s.svc.SnowflakeRuns(int(req.Count), minCount(req.MinCount, req.Count))
+	runs, err := s.svc.SnowflakeRuns(int(req.Count), countOr(req.MinCount, req.Count))
 	if err != nil {
 		return nil, err
 	}
@@ -54,13 +54,6 @@ func (s *idServer) snowflakeRuns(req *firnpb.RunsRequest) (*firnpb.RunsResponse,
 		reply.Runs = append(reply.Runs, &firnpb.Run{First: int64(run.First), Count: int32(run.Count), Stride: run.Stride})
 	}
 	return reply, nil
-}
-
-func minCount(given *int32, count int32) int {
-	if given != nil {
-		return int(*given)
-	}
-	return int(count)
 }
 
 func settingsOf(spec segment.Spec) *firnpb.KeySettings {

@@ -1,6 +1,10 @@
 package httpapi
 
-import "github.com/valyala/fasthttp"
+import (
+	"github.com/valyala/fasthttp"
+
+	"github.com/firn/firn/internal/app/server/service"
+)
 
 type infoReply struct {
 	Space    string       `json:"space"`
@@ -21,9 +25,12 @@ type field struct {
 	Bits int    `json:"bits"`
 }
 
-func (s *Server) info(query *fasthttp.Args) (any, error) {
+func (s *Server) info(request *service.Request, query *fasthttp.Args) (any, error) {
 	reply := infoReply{Space: s.svc.Space(), Ready: s.svc.Ready() == nil}
 	if query.Has("key") {
+		if err := admit(request, origin{segment: true, key: query.Peek("key")}, 0); err != nil {
+			return nil, err
+		}
 		key, err := s.svc.Key(query.Peek("key"))
 		if err != nil {
 			return nil, err

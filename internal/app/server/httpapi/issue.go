@@ -9,6 +9,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/server/service"
 )
 
@@ -39,7 +40,8 @@ func (s *Server) issue(ctx *fasthttp.RequestCtx, style replyStyle, from origin) 
 		return
 	}
 	request := s.svc.Begin(service.HTTP)
-	finish(ctx, request, s.writeIDs(ctx, style, from))
+	err := s.writeIDs(ctx, &request, style, from)
+	finish(ctx, request, err)
 }
 
 func finish(ctx *fasthttp.RequestCtx, request service.Request, err error) {
@@ -49,26 +51,35 @@ func finish(ctx *fasthttp.RequestCtx, request service.Request, err error) {
 	request.End(err)
 }
 
-func (s *Server) checkToken(ctx *fasthttp.RequestCtx) error {
-	if token := &s.svc.Token; token.Required() {
-		if err := token.Check(service.Bearer(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization))); err != nil {
-			return fmt.Errorf("%w: send the server's token as \"Authorization: Bearer TOKEN\"", err)
-		}
+func (s *Server) checkToken(ctx *fasthttp.RequestCtx, request *service.Request) (err error) {
+	if !s.svc.Token.Required() {
+		return nil
+	}
+	if request.Caller, err = s.svc.Token.Check(access.Bearer(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization))); err != nil {
+		return fmt.Errorf("%w: send the server's token as \"Authorization: Bearer TOKEN\"", err)
 	}
 	return nil
 }
 
-func (s *Server) writeIDs(ctx *fasthttp.RequestCtx, style replyStyle, from origin) (err error) {
-	if err := s.checkToken(ctx); err != nil {
+func admit(request *service.Request, from origin, count int) error {
+	_, err := request.Admit(access.Want{Snowflake: !from.segment, Key: from.key, Least: count, Most: count})
+	return err
+}
+
+func (s *Server) writeIDs(ctx *fasthttp.RequestCtx, request *service.Request, style replyStyle, from origin) (err error) {
+	if err := s.checkToken(ctx, request); err != nil {
 		return err
 	}
 	if style != v1Reply {
-		return s.writeBare(ctx, style, from)
+		return s.writeBare(ctx, request, style, from)
 	}
 	if from.key, err = UnescapeKey(from.key); err != nil {
 		return err
 	}
 	count, err := requestedCount(ctx)
+	if err == nil {
+		err = admit(request, from, count)
+	}
 	if err != nil {
 		return err
 	}

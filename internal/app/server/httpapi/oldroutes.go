@@ -63,7 +63,7 @@ func cutNames(path []byte, names []string) (rest []byte, ok bool) {
 }
 
 // writeBare answers with one decimal. The key in from is still as the path has it.
-func (s *Server) writeBare(ctx *fasthttp.RequestCtx, style replyStyle, from origin) (err error) {
+func (s *Server) writeBare(ctx *fasthttp.RequestCtx, request *service.Request, style replyStyle, from origin) (err error) {
 	written := from.key
 	// Both old servers took a slash after the key as no part of it.
 	if from.key, err = UnescapeKey(bytes.TrimSuffix(written, slash)); err != nil {
@@ -73,6 +73,9 @@ func (s *Server) writeBare(ctx *fasthttp.RequestCtx, style replyStyle, from orig
 		if from.key, err = s.svc.LeafKey(from.key, keyAsLeafReads(written, from.key)); err != nil {
 			return err
 		}
+	}
+	if err := admit(request, from, 1); err != nil {
+		return err
 	}
 	if prefersJSON(ctx.Request.Header.PeekAll(fasthttp.HeaderAccept)) ||
 		style == leafReply && bytes.HasSuffix(ctx.URI().PathOriginal(), []byte(".json")) {

@@ -82,7 +82,7 @@ func (p problem) write(response *fasthttp.Response) {
 	switch p.Status {
 	case fasthttp.StatusUnauthorized:
 		header.Set(fasthttp.HeaderWWWAuthenticate, `Bearer realm="firn"`)
-	case fasthttp.StatusServiceUnavailable:
+	case fasthttp.StatusServiceUnavailable, fasthttp.StatusTooManyRequests:
 		header.Set(fasthttp.HeaderRetryAfter, "1")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/segment"
 )
@@ -42,15 +43,15 @@ func settingsOf(s segment.Spec) *keySettings {
 }
 
 // serveClient answers a route of the clients that hold IDs in memory.
-func (s *Server) serveClient(ctx *fasthttp.RequestCtx, method string, answer func(*fasthttp.Args) (any, error)) {
+func (s *Server) serveClient(ctx *fasthttp.RequestCtx, method string, answer func(*service.Request, *fasthttp.Args) (any, error)) {
 	if !Allow(ctx, method) {
 		return
 	}
 	request := s.svc.Begin(service.HTTP)
 	var reply any
-	err := s.checkToken(ctx)
+	err := s.checkToken(ctx, &request)
 	if err == nil {
-		reply, err = answer(ctx.QueryArgs())
+		reply, err = answer(&request, ctx.QueryArgs())
 	}
 	if err == nil {
 		WriteJSON(ctx, fasthttp.StatusOK, reply)
@@ -62,12 +63,16 @@ func (s *Server) serveClient(ctx *fasthttp.RequestCtx, method string, answer fun
 	request.End(err)
 }
 
-func (s *Server) snowflakeRuns(query *fasthttp.Args) (any, error) {
+func (s *Server) snowflakeRuns(request *service.Request, query *fasthttp.Args) (any, error) {
 	count, minCount, err := readCounts(query)
+	if err == nil {
+		count, err = request.Admit(access.Want{Snowflake: true, Least: minCount, Most: count})
+	}
 	if err != nil {
 		return nil, err
 	}
 	runs, err := s.svc.SnowflakeRuns(count, minCount)
+	request.Gave(service.CountIDs(runs))
 	reply := runsReply{Space: s.svc.Space()}
 	for _, r := range runs {
 		reply.Runs = append(reply.Runs, run(r))
@@ -75,12 +80,15 @@ func (s *Server) snowflakeRuns(query *fasthttp.Args) (any, error) {
 	return reply, err
 }
 
-func (s *Server) segmentRuns(query *fasthttp.Args) (any, error) {
+func (s *Server) segmentRuns(request *service.Request, query *fasthttp.Args) (any, error) {
 	count, minCount, err := readCounts(query, "key", "previous_end", "previous_space")
 	if err != nil {
 		return nil, err
 	}
 	end, err := readWhole(query, "previous_end", 64, 0)
+	if err == nil {
+		count, err = request.Admit(access.Want{Key: query.Peek("key"), Least: minCount, Most: count})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +99,7 @@ func (s *Server) segmentRuns(query *fasthttp.Args) (any, error) {
 			Foreign: query.Has("previous_space") && string(query.Peek("previous_space")) != s.svc.Space(),
 		},
 	})
+	request.Gave(taken.Count)
 	return runsReply{s.svc.Space(), []run{{taken.First, taken.Count, 1}}, taken.FreshForMs(), settingsOf(taken.Spec)}, err
 }
 

@@ -25,8 +25,8 @@ const (
 // Options describe one listener.
 type Options struct {
 	Addr           string
-	Certificate    *tls.Certificate // nil listens without TLS
-	ALPN           []string         // the protocol names offered in the TLS handshake
+	Certificate    func() *tls.Certificate // asked at each handshake; nil listens without TLS
+	ALPN           []string                // the protocol names offered in the TLS handshake
 	MaxConnections int
 
 	// Refusal is sent to a connection past the limit before it is closed. Under
@@ -48,9 +48,9 @@ func Open(options Options) (net.Listener, error) {
 		return limited, nil
 	}
 	return tls.NewListener(limited, &tls.Config{
-		Certificates: []tls.Certificate{*options.Certificate},
-		NextProtos:   options.ALPN,
-		MinVersion:   tls.VersionTLS12,
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return options.Certificate(), nil },
+		NextProtos:     options.ALPN,
+		MinVersion:     tls.VersionTLS12,
 	}), nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/server/listing"
+	"github.com/firn/firn/internal/app/server/reload"
 	"github.com/firn/firn/internal/app/server/service"
 )
 
@@ -33,6 +34,8 @@ var (
 
 // Metrics counts what has no stats of its own.
 type Metrics struct {
+	Secrets *reload.Secrets // may be nil
+
 	requests [service.Protocols]requestCounts
 	calls    [operations]callCounts
 }
@@ -98,6 +101,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	c.metrics.collectRequests(out)
 	c.metrics.collectCalls(out)
+	collectTokens(out, server.Service)
+	collectSecrets(out, c.metrics.Secrets)
 }
 
 // A family is a counter or a gauge, with any labels.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/server/service"
 )
 
@@ -74,10 +75,11 @@ func findCommand(name []byte) *command {
 	return nil
 }
 
-var errLoginFirst = fmt.Errorf("%w: send AUTH with the server's token as the password", service.ErrNoToken)
+var errLoginFirst = fmt.Errorf("%w: send AUTH with the server's token as the password", access.ErrNoToken)
 
 // handle answers one command, or queues it.
 func (s *session) handle(args [][]byte) {
+	s.followReload()
 	cmd, operands := findCommand(args[0]), args[1:]
 	switch {
 	case cmd == nil:
@@ -96,6 +98,17 @@ func (s *session) handle(args [][]byte) {
 	if s.queue != nil {
 		s.queue.spoiled = true
 	}
+}
+
+// begin starts a request for count IDs, unless err says that the count could not be read.
+func (s *session) begin(want access.Want, count int, err error) (service.Request, error) {
+	request := s.server.svc.Begin(service.RESP)
+	request.Caller = s.caller
+	if err == nil {
+		want.Least, want.Most = count, count
+		_, err = request.Admit(want)
+	}
+	return request, err
 }
 
 // finish ends a request, and reports whether it succeeded. If not, it writes the reply.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strconv"
 
-	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/app/access"
 )
 
 // No key ever expires, since it would start again and repeat its IDs. But the usual recipe
@@ -72,8 +72,10 @@ func (s *session) exists(names [][]byte) {
 
 // hasKey writes the reply if it cannot tell.
 func (s *session) hasKey(name []byte) (present, ok bool) {
-	request := s.server.svc.Begin(service.RESP)
-	present, err := s.server.svc.HasKey(name)
+	request, err := s.begin(access.Want{Key: name}, 0, nil)
+	if err == nil {
+		present, err = s.server.svc.HasKey(name)
+	}
 	if err != nil {
 		return false, s.finish(request, explainKey(name, err))
 	}

@@ -3,7 +3,9 @@ package respapi
 import (
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/server/service"
 )
 
@@ -30,14 +32,27 @@ func (s *session) auth(args [][]byte) {
 	}
 }
 
-// login reports whether the password is the token. If not, it writes the reply.
+// login reports whether the password is a token. If not, it writes the reply.
 func (s *session) login(password []byte) bool {
 	svc := s.server.svc
-	if err := svc.Token.Check(password); err != nil {
-		return s.finish(svc.Begin(service.RESP), fmt.Errorf("%w: the password is the server's token", service.ErrWrongToken))
+	caller, err := svc.Token.Check(password)
+	if err != nil {
+		return s.finish(svc.Begin(service.RESP), fmt.Errorf("%w: the password is the server's token", access.ErrWrongToken))
 	}
-	s.authenticated = true
+	s.caller, s.authenticated = caller, true
 	return true
+}
+
+// followReload holds the connection to what its token allows now. If that is gone, it must log in again.
+func (s *session) followReload() {
+	if s.caller == nil {
+		return
+	}
+	if now := s.server.svc.Token.Recheck(s.caller); now != s.caller {
+		s.caller, s.authenticated, s.loginBy = now, now != nil, time.Now().Add(s.server.timeouts.login)
+		s.readDeadline = time.Time{}
+		clear(s.shares) // their commands may now be refused, and no later one may have them
+	}
 }
 
 // hello reads [2|3 [AUTH user password] [SETNAME name]].

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/server/service"
 )
 
@@ -17,7 +18,7 @@ func (s *session) incrBy(args [][]byte) {
 
 // increment answers with the last of count IDs, unless the count could not be read.
 func (s *session) increment(name []byte, count int, err error) {
-	request := s.server.svc.Begin(service.RESP)
+	request, err := s.begin(access.Want{Key: name}, count, err)
 	var first firn.ID
 	if err == nil {
 		first, err = s.take(name, count)
@@ -53,9 +54,12 @@ func explainKey(name []byte, err error) error {
 
 func (s *session) snowflake(args [][]byte) {
 	svc := s.server.svc
-	request := svc.Begin(service.RESP)
 	if len(args) == 0 {
-		id, err := svc.NextSnowflake()
+		var id firn.ID
+		request, err := s.begin(access.Want{Snowflake: true}, 1, nil)
+		if err == nil {
+			id, err = svc.NextSnowflake()
+		}
 		if s.finish(request, err) {
 			s.out.bulkID(id)
 		}
@@ -63,6 +67,7 @@ func (s *session) snowflake(args [][]byte) {
 	}
 	var ids []firn.ID
 	count, err := service.ParseCount(args[0])
+	request, err := s.begin(access.Want{Snowflake: true}, count, err)
 	if err == nil {
 		ids, err = svc.AppendSnowflakes(nil, count)
 	}

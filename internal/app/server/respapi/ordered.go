@@ -57,6 +57,9 @@ func (s *session) takeOrdered(key service.Key, name []byte, count int) (firn.ID,
 // It counts only commands that are sure to run, or their IDs would be a gap.
 func (s *session) totalsAhead(name []byte, count int) []int {
 	totals := []int{count}
+	if s.caller.HasRate() {
+		return totals
+	}
 	for args := range s.running.arrived() {
 		cmd := findCommand(args[0])
 		if cmd == nil || cmd.flags&keepsCourse == 0 || !cmd.takes(len(args)-1) {

@@ -9,6 +9,8 @@ import (
 	"net"
 	"strconv"
 	"time"
+
+	"github.com/firn/firn/internal/app/access"
 )
 
 const (
@@ -32,6 +34,7 @@ type session struct {
 
 	name          string
 	authenticated bool
+	caller        *access.Caller // nil without a token
 	quit          bool
 	queue         *queue  // between MULTI and EXEC
 	running       *reader // in, or the queue during EXEC

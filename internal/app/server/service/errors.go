@@ -6,16 +6,12 @@ import (
 	"net/http"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/ledger"
 )
 
-// The errors of the service itself, beside those of package firn.
-var (
-	ErrNoToken    = errors.New("a token is required")
-	ErrWrongToken = errors.New("the token is wrong")
-	ErrForbidden  = errors.New("forbidden")
-	ErrOff        = errors.New("switched off")
-)
+// ErrOff reports a request for the kind of ID that the server does not issue.
+var ErrOff = errors.New("switched off")
 
 // A Class is a kind of outcome. Classes count from 0 to below [Classes].
 type Class uint8
@@ -27,6 +23,7 @@ const (
 	NoToken
 	WrongToken
 	Forbidden
+	RateLimited
 	UnknownKey
 	KeyExists
 	Off
@@ -45,6 +42,7 @@ const (
 	grpcNotFound           = 5
 	grpcAlreadyExists      = 6
 	grpcPermissionDenied   = 7
+	grpcResourceExhausted  = 8
 	grpcFailedPrecondition = 9
 	grpcOutOfRange         = 11
 	grpcUnimplemented      = 12
@@ -62,16 +60,17 @@ var classes = [Classes]struct {
 	redis  string
 	causes []error
 }{
-	OK:         {"ok", http.StatusOK, grpcOK, "", nil},
-	Invalid:    {"invalid", http.StatusBadRequest, grpcInvalidArgument, "ERR", []error{firn.ErrInvalid}},
-	NoToken:    {"no_token", http.StatusUnauthorized, grpcUnauthenticated, "NOAUTH", []error{ErrNoToken}},
-	WrongToken: {"wrong_token", http.StatusUnauthorized, grpcUnauthenticated, "WRONGPASS", []error{ErrWrongToken}},
-	Forbidden:  {"forbidden", http.StatusForbidden, grpcPermissionDenied, "NOPERM", []error{ErrForbidden}},
-	UnknownKey: {"unknown_key", http.StatusNotFound, grpcNotFound, "NOKEY", []error{firn.ErrUnknownKey}},
-	KeyExists:  {"key_exists", http.StatusConflict, grpcAlreadyExists, "ERR", []error{firn.ErrKeyExists}},
-	Off:        {"off", http.StatusNotFound, grpcUnimplemented, "ERR", []error{ErrOff}},
-	Halted:     {"halted", http.StatusServiceUnavailable, grpcFailedPrecondition, "HALTED", []error{firn.ErrHalted}},
-	Exhausted:  {"exhausted", http.StatusServiceUnavailable, grpcOutOfRange, "EXHAUSTED", []error{firn.ErrExhausted}},
+	OK:          {"ok", http.StatusOK, grpcOK, "", nil},
+	Invalid:     {"invalid", http.StatusBadRequest, grpcInvalidArgument, "ERR", []error{firn.ErrInvalid}},
+	NoToken:     {"no_token", http.StatusUnauthorized, grpcUnauthenticated, "NOAUTH", []error{access.ErrNoToken}},
+	WrongToken:  {"wrong_token", http.StatusUnauthorized, grpcUnauthenticated, "WRONGPASS", []error{access.ErrWrongToken}},
+	Forbidden:   {"forbidden", http.StatusForbidden, grpcPermissionDenied, "NOPERM", []error{access.ErrForbidden}},
+	RateLimited: {"rate_limited", http.StatusTooManyRequests, grpcResourceExhausted, "TRYAGAIN", []error{access.ErrRateLimited}},
+	UnknownKey:  {"unknown_key", http.StatusNotFound, grpcNotFound, "NOKEY", []error{firn.ErrUnknownKey}},
+	KeyExists:   {"key_exists", http.StatusConflict, grpcAlreadyExists, "ERR", []error{firn.ErrKeyExists}},
+	Off:         {"off", http.StatusNotFound, grpcUnimplemented, "ERR", []error{ErrOff}},
+	Halted:      {"halted", http.StatusServiceUnavailable, grpcFailedPrecondition, "HALTED", []error{firn.ErrHalted}},
+	Exhausted:   {"exhausted", http.StatusServiceUnavailable, grpcOutOfRange, "EXHAUSTED", []error{firn.ErrExhausted}},
 	Unavailable: {"unavailable", http.StatusServiceUnavailable, grpcUnavailable, "TRYAGAIN", []error{
 		firn.ErrUnavailable, firn.ErrClosed, firn.ErrClock, firn.ErrWorkerTaken, firn.ErrMismatch,
 		context.DeadlineExceeded, context.Canceled,

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/access"
 )
 
 func TestHowEachProtocolReportsAnError(t *testing.T) {
@@ -19,9 +20,10 @@ func TestHowEachProtocolReportsAnError(t *testing.T) {
 		redis string
 	}{
 		{firn.ErrInvalid, 400, codes.InvalidArgument, "ERR"},
-		{ErrNoToken, 401, codes.Unauthenticated, "NOAUTH"},
-		{ErrWrongToken, 401, codes.Unauthenticated, "WRONGPASS"},
-		{ErrForbidden, 403, codes.PermissionDenied, "NOPERM"},
+		{access.ErrNoToken, 401, codes.Unauthenticated, "NOAUTH"},
+		{access.ErrWrongToken, 401, codes.Unauthenticated, "WRONGPASS"},
+		{access.ErrForbidden, 403, codes.PermissionDenied, "NOPERM"},
+		{access.ErrRateLimited, 429, codes.ResourceExhausted, "TRYAGAIN"},
 		{firn.ErrUnknownKey, 404, codes.NotFound, "NOKEY"},
 		{ErrOff, 404, codes.Unimplemented, "ERR"},
 		{firn.ErrKeyExists, 409, codes.AlreadyExists, "ERR"},

@@ -66,4 +66,12 @@ func (s *Service) SnowflakeRuns(count, minCount int) ([]batch.Run, error) {
 	return runs, nil
 }
 
+// CountIDs returns how many IDs the runs hold.
+func CountIDs(runs []batch.Run) (n int) {
+	for _, r := range runs {
+		n += r.Count
+	}
+	return n
+}
+
 const askForLess = "send a lower min_count, and ask again for the rest"

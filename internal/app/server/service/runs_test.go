@@ -11,7 +11,6 @@ import (
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/stores"
-	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/snowflake"
 	"github.com/firn/firn/store"
 )
@@ -29,13 +28,6 @@ func openWithLayout(t *testing.T, spec string, width int) *Service {
 	}
 	t.Cleanup(func() { s.Close() })
 	return s
-}
-
-func countIDs(runs []batch.Run) (n int) {
-	for _, r := range runs {
-		n += r.Count
-	}
-	return n
 }
 
 func TestSnowflakeRuns(t *testing.T) {
@@ -72,7 +64,7 @@ func TestSnowflakeRuns(t *testing.T) {
 				if c.refusal != "" && (!errors.Is(err, firn.ErrInvalid) || !strings.Contains(err.Error(), c.refusal)) || c.refusal == "" && err != nil {
 					t.Fatalf("got the error %v, want %q", err, c.refusal)
 				}
-				if n, took := countIDs(runs), time.Since(start); n < c.least || n > c.most || len(runs) > c.mostRuns || took > c.longest {
+				if n, took := CountIDs(runs), time.Since(start); n < c.least || n > c.most || len(runs) > c.mostRuns || took > c.longest {
 					t.Errorf("got %d IDs in %d runs after %v", n, len(runs), took)
 				}
 				if next, _ := s.NextSnowflake(); len(runs) > 0 {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/inspect"
 	"github.com/firn/firn/internal/app/stores"
@@ -38,7 +39,7 @@ type Options struct {
 // A Service issues IDs and manages keys. It is safe for concurrent use.
 type Service struct {
 	// Token guards issuing and AdminToken the admin routes. Adapters check them.
-	Token, AdminToken Token
+	Token, AdminToken *access.Guard
 
 	cfg       *config.Config
 	stores    *stores.Set
@@ -57,9 +58,10 @@ type Service struct {
 // Open claims the workers, and returns a Service that is ready to issue.
 func Open(ctx context.Context, options Options) (_ *Service, err error) {
 	cfg := options.Stores.Config
+	tokens := cfg.Tokens()
 	s := &Service{
-		Token:      NewToken(cfg.Token),
-		AdminToken: NewToken(cfg.AdminToken),
+		Token:      access.NewGuard(tokens.Issuing, options.Stores.Logger),
+		AdminToken: access.NewGuard(tokens.Admin, options.Stores.Logger),
 		cfg:        cfg,
 		stores:     options.Stores,
 		observe:    options.Observe,

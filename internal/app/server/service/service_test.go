@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/stores"
 	"github.com/firn/firn/lease"
@@ -147,13 +148,17 @@ func TestEveryRequestWaitsAboutMaxWait(t *testing.T) {
 func TestOneIDAllocatesNothing(t *testing.T) {
 	var heard [Classes]int
 	s := open(t, "", new(store.Memory), func(_ Protocol, _ time.Duration, outcome Class) { heard[outcome]++ })
-	token, presented := NewToken("secret"), []byte("Bearer secret")
+	guard := access.NewGuard([]access.Token{{Name: "shop", Secret: "secret", Prefixes: []string{"or"}, Rate: 1e9, Burst: 1e9}}, nil)
+	presented := []byte("Bearer secret")
 	const runs = 1000
 	allocations := testing.AllocsPerRun(runs, func() {
 		request := s.Begin(RESP)
 		_, err1 := s.NextSnowflake()
 		_, err2 := s.NextSegment(order)
-		request.End(errors.Join(token.Check(Bearer(presented)), err1, err2))
+		caller, err3 := guard.Check(access.Bearer(presented))
+		request.Caller = caller
+		_, err4 := request.Admit(access.Want{Key: order, Least: 1, Most: 1})
+		request.End(errors.Join(err1, err2, err3, err4))
 	})
 	if allocations != 0 || heard[OK] != runs+1 {
 		t.Errorf("got %v allocations and the outcomes %v", allocations, heard)
