@@ -11,9 +11,11 @@ import (
 )
 
 const (
-	// MaxRunIDs is the most snowflake IDs in a reply of runs, and MaxRuns the most runs.
+	// MaxRunIDs is the most snowflake IDs in a reply of runs.
 	MaxRunIDs = firn.MaxBatch
-	MaxRuns   = 10_000
+
+	// MaxRuns keeps such a reply under 1 MiB.
+	MaxRuns = 10_000
 
 	// spareTime is how long a request goes on taking snowflake IDs that it can do without. It is
 	// short beside the age that clients allow an ID, and long beside a round trip.
