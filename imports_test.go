@@ -30,7 +30,7 @@ var places = map[string]layer{
 	"internal/batch": base, "internal/capacity": base, "internal/clock/...": base, "internal/durability": base, "internal/engine": base,
 	"internal/keyspec": base, "internal/ledger": base, "internal/names": base, "internal/space": base, "internal/stored": base,
 
-	"snowflake": generators, "segment": generators,
+	"snowflake": generators, "segment": generators, "publicid": generators, "firntest": generators, "internal/runbuffer": generators,
 
 	"lease": leases, "internal/leaseopt": leases,
 

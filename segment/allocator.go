@@ -10,11 +10,10 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/space"
@@ -29,7 +28,7 @@ const (
 	MaxRange = 100_000_000
 
 	// MaxKeyBytes is the length of the longest key.
-	MaxKeyBytes = 255
+	MaxKeyBytes = keyspec.MaxNameBytes
 )
 
 const (
@@ -112,7 +111,7 @@ func (a *Allocator) Key(ctx context.Context, name string) (*Key, error) {
 }
 
 func (a *Allocator) load(ctx context.Context, name string) (k *Key, err error) {
-	if err := checkKey(name); err != nil {
+	if err := keyspec.CheckName(name); err != nil {
 		return nil, err
 	}
 	err = a.call(ctx, func(ctx context.Context) (err error) {
@@ -178,13 +177,6 @@ func unavailable(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w: segment store: %w", firn.ErrUnavailable, err)
-}
-
-func checkKey(name string) error {
-	if name == "" || len(name) > MaxKeyBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("%w: key %.80q must be 1 to %d bytes of UTF-8 without control characters", firn.ErrInvalid, name, MaxKeyBytes)
-	}
-	return nil
 }
 
 func checkNumber(what string, n, lowest, highest int64) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/ledger"
 )
 
@@ -53,7 +54,7 @@ type Description struct {
 
 // Describe reads one key or family, retired or not, or returns [firn.ErrUnknownKey]. It creates nothing.
 func (a *Allocator) Describe(ctx context.Context, name string) (Description, error) {
-	if err := checkKey(name); err != nil {
+	if err := keyspec.CheckName(name); err != nil {
 		return Description{}, err
 	}
 	read := a.ledger.Get
@@ -120,7 +121,7 @@ type Query struct {
 // come in byte order. A page may be empty though more follow.
 func (a *Allocator) Browse(ctx context.Context, q Query) (page []Description, next string, err error) {
 	limit := cmp.Or(q.Limit, ledger.PageSize)
-	if err := cmp.Or(checkNumber("limit", int64(limit), 1, ledger.PageSize), checkKey(cmp.Or(q.Prefix, "any"))); err != nil {
+	if err := cmp.Or(checkNumber("limit", int64(limit), 1, ledger.PageSize), keyspec.CheckName(cmp.Or(q.Prefix, "any"))); err != nil {
 		return nil, "", err
 	}
 	entries, next, err := a.page(ctx, ledger.Query{Prefix: q.Prefix, Cursor: q.Cursor, Limit: limit})

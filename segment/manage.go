@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/ledger"
 )
 
@@ -17,7 +18,7 @@ var errPlainTable = fmt.Errorf("%w: in another system's table Firn only creates 
 // control characters. The step, 1 to [MaxRange], is the size of the smallest
 // range that a process reserves; if in doubt use [DefaultStep].
 func (a *Allocator) Create(ctx context.Context, name string, start, step int64) error {
-	if err := checkKey(name); err != nil {
+	if err := keyspec.CheckName(name); err != nil {
 		return err
 	}
 	if err := checkNumber("start", start, 1, math.MaxInt64-1); err != nil {
@@ -39,7 +40,7 @@ func (a *Allocator) Create(ctx context.Context, name string, start, step int64) 
 // halted and to is not above [KeyInfo.HighestMark]. A dated key stays within its
 // current period, and a bounded one within its max. For a family, the mark is the first ID of its future keys.
 func (a *Allocator) Advance(ctx context.Context, name string, to int64) error {
-	if err := checkKey(name); err != nil {
+	if err := keyspec.CheckName(name); err != nil {
 		return err
 	}
 	if err := checkNumber("the new mark", to, 1, math.MaxInt64); err != nil {
@@ -65,7 +66,7 @@ func (a *Allocator) Define(ctx context.Context, name string, spec Spec) error {
 		}
 		return a.Create(ctx, name, cmp.Or(spec.Start, 1), cmp.Or(spec.Step, DefaultStep))
 	}
-	if err := checkKey(name); err != nil {
+	if err := keyspec.CheckName(name); err != nil {
 		return err
 	}
 	if err := a.call(ctx, func(ctx context.Context) error { return catalog.Define(ctx, name, spec.internal()) }); err != nil {
@@ -111,7 +112,7 @@ func (a *Allocator) change(ctx context.Context, name string, edit func(*ledger.E
 	if !ok {
 		return errPlainTable
 	}
-	if err := checkKey(name); err != nil {
+	if err := keyspec.CheckName(name); err != nil {
 		return err
 	}
 	return a.call(ctx, func(ctx context.Context) error {
