@@ -16,7 +16,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/firn/firn/client"
 	"github.com/firn/firn/internal/firnpb"
 )
 
@@ -114,8 +113,7 @@ func (l *lab) grpcCaller(name, address string) *contender {
 
 func grpcRows(l *lab) {
 	server := l.serveFirnWithKey()
-	remote := must(client.New([]string{server.grpc}))
-	l.atSectionEnd(func() { check(remote.Close()) })
+	remote := l.connect(server)
 	l.compare(
 		comparison{path: "gRPC, one ID", firn: l.grpcCaller("", server.grpc), peer: l.grpcCaller("an empty grpc-go handler", l.servePeer("grpc")), atLeast: 0.9},
 		comparison{path: "client on local ranges", firn: looping("", 1, l.keyLoop(must(remote.LocalKey(benchKey)))), atLeast: 0.8,

@@ -3,7 +3,6 @@ package client_test
 import (
 	"context"
 	"errors"
-	"net"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"github.com/firn/firn/client"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/firnpb"
-	"github.com/firn/firn/internal/testing/rpctest"
 )
 
 // A faultyServer fails its first calls in a given way, and then issues the number of the call.
@@ -43,13 +41,7 @@ func connectFaulty(t *testing.T, failures int64, fail func(context.Context) erro
 
 func startFaulty(t *testing.T, failures int64, fail func(context.Context) error) (address string) {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	rpctest.Must(t, err)
-	server := grpc.NewServer()
-	firnpb.RegisterIDServiceServer(server, &faultyServer{failures: failures, fail: fail})
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(server.Stop)
-	return listener.Addr().String()
+	return startStandIn(t, &faultyServer{failures: failures, fail: fail})
 }
 
 func hang(ctx context.Context) error {

@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"google.golang.org/grpc"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/firnpb"
 	"github.com/firn/firn/internal/ledger"
+	"github.com/firn/firn/internal/runbuffer"
 	"github.com/firn/firn/segment"
+	"github.com/firn/firn/snowflake"
 )
 
 // A Client is a [firn.Source] of snowflake IDs. It is safe for concurrent use;
@@ -22,7 +25,12 @@ type Client struct {
 	spaces   *spaceCheck
 	conn     *grpc.ClientConn
 	stub     firnpb.IDServiceClient
+
+	buffer   *runbuffer.Buffer
 	local    *segment.Allocator
+	ranges   *remoteLedger
+	controls ledger.Controls // of local
+	layout   atomic.Pointer[snowflake.Layout]
 
 	life      context.Context // ends at Close
 	endLife   context.CancelFunc
@@ -59,7 +67,9 @@ func newClient(opts []Option) (_ *Client, err error) {
 	if c.settings, err = applyOptions(opts); err != nil {
 		return nil, err
 	}
-	c.local, err = segment.New(nil, segment.WithLogger(c.settings.logger), ledger.Use(&remoteLedger{client: c}))
+	c.buffer = runbuffer.New(runbuffer.Settings{Fetch: c.fetchRuns, MaxAge: c.settings.maxAge, Timeout: c.settings.timeout, Logger: c.settings.logger})
+	c.ranges = &remoteLedger{client: c}
+	c.local, err = segment.New(nil, segment.WithLogger(c.settings.logger), ledger.Use(c.ranges), ledger.ControlsTo(&c.controls))
 	if err != nil {
 		return nil, err
 	}
@@ -123,10 +133,21 @@ func (c *Client) LocalKey(name string) (*segment.Key, error) {
 	return c.local.Key(context.Background(), name)
 }
 
+// DropHeld forgets the IDs that [Client.LocalSnowflake] and every [Client.LocalKey] hold, and those
+// that are on their way. They become a gap, and the next calls ask a server.
+//
+// Call it before a snapshot of the process or its machine is taken, and take no ID in between.
+// Otherwise each copy that is restored from the snapshot issues the same IDs.
+func (c *Client) DropHeld() {
+	c.buffer.Drop()
+	c.controls.DropHeld()
+}
+
 // Close ends the calls in progress and closes the connections. Later calls get
 // [firn.ErrClosed]. A store given to [Discover] stays open.
 func (c *Client) Close() (err error) {
 	c.closeOnce.Do(func() {
+		c.buffer.Close()
 		c.endLife()
 		c.tasks.Wait()
 		err = errors.Join(c.local.Close(), c.conn.Close())

@@ -5,6 +5,8 @@
 // key. Calls go to the ready servers in turn, and one that meets a dead server
 // is repeated on another. A repeated call can leave a gap, never a duplicate.
 //
+// [Client.LocalSnowflake] and [Client.LocalKey] fetch IDs ahead of need, and issue them from memory.
+//
 // IDs are unique only within one ID space. [WithSpace] refuses servers of any
 // other, and a client from [Discover] keeps to the space of its store.
 //

@@ -2,11 +2,40 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/firnpb"
+	"github.com/firn/firn/segment"
 )
+
+// Label returns the text of an ID in its key's format, and uses no ID. It asks a server for the format
+// only if [Client.LocalKey] does not know it yet, and then waits and fails as [Client.Check] does.
+// It returns [firn.ErrUnknownKey], or [firn.ErrInvalid] if the key has no format or cannot have such an ID.
+func (c *Client) Label(ctx context.Context, key string, id firn.ID) (string, error) {
+	local, err := c.LocalKey(key)
+	if err != nil {
+		return "", err
+	}
+	if local.Spec() == (segment.Spec{}) {
+		reply, err := c.info(ctx, &key, func(address string, reply *firnpb.InfoResponse) error {
+			if reply.Settings == nil {
+				return badReply(address, errors.New("it lacks the key's settings"))
+			}
+			return nil
+		})
+		if err != nil {
+			return "", err
+		}
+		kind, err := c.ranges.kindOf(key, reply.Settings, nil)
+		if err != nil {
+			return "", err
+		}
+		c.controls.Introduce(key, kind)
+	}
+	return local.Label(id)
+}
 
 // NextLabel asks a server for a key's next ID and its label, such as "ORD-20261225-000123".
 // It waits and fails as the source from [Client.Key] does, and returns [firn.ErrInvalid] if the key has no format.

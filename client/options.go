@@ -13,8 +13,13 @@ import (
 	"github.com/firn/firn/internal/space"
 )
 
-// defaultTimeout outlasts pingAfter plus pingTimeout, so a call survives a frozen server.
-const defaultTimeout = 15 * time.Second
+const (
+	// defaultTimeout outlasts pingAfter plus pingTimeout, so a call survives a frozen server.
+	defaultTimeout = 15 * time.Second
+
+	defaultMaxAge = time.Second
+	longestMaxAge = time.Hour
+)
 
 // An Option changes a setting of [New] or [Discover].
 type Option func(*settings)
@@ -23,6 +28,7 @@ type settings struct {
 	token     string
 	tls       *tls.Config
 	timeout   time.Duration
+	maxAge    time.Duration
 	namespace string
 	space     *string
 	logger    *slog.Logger
@@ -42,6 +48,10 @@ func WithTLS(config *tls.Config) Option {
 // A context that ends sooner wins.
 func WithTimeout(d time.Duration) Option { return func(s *settings) { s.timeout = d } }
 
+// WithMaxAge says how old an ID of [Client.LocalSnowflake] may be, from 0 to an hour. The default is a second.
+// At 0 none is held: each call waits for a server, and calls that wait together share a request.
+func WithMaxAge(d time.Duration) Option { return func(s *settings) { s.maxAge = d } }
+
 // WithNamespace names the namespace whose servers [Discover] finds. The default is "default".
 func WithNamespace(name string) Option { return func(s *settings) { s.namespace = name } }
 
@@ -52,17 +62,20 @@ func WithNamespace(name string) Option { return func(s *settings) { s.namespace 
 func WithSpace(name string) Option { return func(s *settings) { s.space = &name } }
 
 // WithLogger replaces [slog.Default]. It hears of servers of another space, and
-// of failures to list the servers or to fetch a range.
+// of failures to list the servers or to fetch IDs ahead.
 func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.logger = logger } }
 
 func applyOptions(opts []Option) (settings, error) {
-	s := settings{timeout: defaultTimeout, namespace: names.DefaultNamespace}
+	s := settings{timeout: defaultTimeout, maxAge: defaultMaxAge, namespace: names.DefaultNamespace}
 	for _, opt := range opts {
 		opt(&s)
 	}
 	s.logger = cmp.Or(s.logger, slog.Default())
 	if s.timeout <= 0 {
 		return s, fmt.Errorf("%w: the timeout must be above 0, not %s", firn.ErrInvalid, s.timeout)
+	}
+	if s.maxAge < 0 || s.maxAge > longestMaxAge {
+		return s, fmt.Errorf("%w: the max age must be 0 to %s, not %s", firn.ErrInvalid, longestMaxAge, s.maxAge)
 	}
 	if strings.ContainsFunc(s.token, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return s, fmt.Errorf("%w: gRPC can carry only a token of printable ASCII", firn.ErrInvalid)

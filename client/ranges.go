@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firn/firn"
+	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/internal/firnpb"
 	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/ledger"
@@ -56,9 +58,12 @@ func (l *remoteLedger) ask(ctx context.Context, req ledger.Request, needed int64
 	if err != nil {
 		return ledger.Grant{}, err
 	}
+	if err := checkRange(request, reply); err != nil {
+		return ledger.Grant{}, fmt.Errorf("%w: a server's reply for key %q cannot be used: %w", firn.ErrUnavailable, req.Key, err)
+	}
 	grant := ledger.Grant{Range: ledger.Range{First: reply.First, Count: int64(reply.Count)}, Space: reply.Space}
-	if grant.Kind, err = l.kindOf(reply.Settings, req.Kind); err != nil {
-		return ledger.Grant{}, fmt.Errorf("key %q has settings that this client does not know; upgrade it: %w", req.Key, err)
+	if grant.Kind, err = l.kindOf(req.Key, reply.Settings, req.Kind); err != nil {
+		return ledger.Grant{}, err
 	}
 	// A step that suits a server would make a large gap for each client.
 	grant.Step = min(cmp.Or(grant.Kind.Step, ledger.DefaultStep), ledger.DefaultStep)
@@ -68,8 +73,17 @@ func (l *remoteLedger) ask(ctx context.Context, req ledger.Request, needed int64
 	return grant, nil
 }
 
+// checkRange refuses a range that does not answer the request. One of another space may lie
+// anywhere, and an older server, which sends no settings, may be of another without saying so.
+func checkRange(request *firnpb.RangeRequest, reply *firnpb.RangeResponse) error {
+	if reply.First < request.PreviousEnd && reply.Space == request.GetPreviousSpace() && reply.Settings != nil {
+		return fmt.Errorf("it starts at %d, below the end of the last range, %d", reply.First, request.PreviousEnd)
+	}
+	return checkRuns([]batch.Run{{First: firn.ID(reply.First), Count: int(reply.Count), Stride: 1}}, int64(request.GetMinCount()), int64(request.Count))
+}
+
 // kindOf reads a reply's settings, which are nil from an older server.
-func (l *remoteLedger) kindOf(s *firnpb.KeySettings, known *keyspec.Kind) (*keyspec.Kind, error) {
+func (l *remoteLedger) kindOf(key string, s *firnpb.KeySettings, known *keyspec.Kind) (*keyspec.Kind, error) {
 	spec := keyspec.Spec{
 		Step: s.GetStep(), Start: s.GetStart(), Max: s.GetMax(),
 		Period: s.GetPeriod(), Digits: int(s.GetDigits()), Zone: s.GetZone(), Format: s.GetFormat(), Ordered: s.GetOrdered(),
@@ -84,7 +98,7 @@ func (l *remoteLedger) kindOf(s *firnpb.KeySettings, known *keyspec.Kind) (*keys
 	zoneless.Zone = ""
 	kind, err := keyspec.Compile(zoneless)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("key %q has settings that this client does not know; upgrade it: %w", key, err)
 	}
 	kind.Zone = spec.Zone
 	l.lastKind.Store(kind)

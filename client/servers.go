@@ -75,6 +75,13 @@ func (l *serverList) empty() bool {
 	return len(l.listed) == 0
 }
 
+// allAmong reports whether every server in use has an entry.
+func (l *serverList) allAmong(entries map[string]error) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !slices.ContainsFunc(l.inUse, func(address string) bool { return entries[address] == nil })
+}
+
 func (l *serverList) set(addresses []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -22,7 +22,8 @@ type spaceCheck struct {
 
 	// With no space to keep to, these remember what was seen.
 	first  atomic.Pointer[sighting]
-	warned sync.Map // the names of other spaces
+	warned sync.Map               // the names of other spaces
+	kept   atomic.Pointer[string] // by the calls that use keepToFirst
 }
 
 type sighting struct{ space, address string }
@@ -66,6 +67,22 @@ func (c *spaceCheck) admit(ctx context.Context, address, space string) error {
 		return fmt.Errorf("%w: server %s is of space %.64q, which the store does not hold", firn.ErrMismatch, address, space)
 	case space != *wanted:
 		return fmt.Errorf("%w: server %s is of space %.64q, not %q", firn.ErrMismatch, address, space, *wanted)
+	}
+	return nil
+}
+
+// keepToFirst is for an answer that admit has passed. If the client has no space to keep to, it refuses all but the first.
+func (c *spaceCheck) keepToFirst(address, space string) error {
+	if !c.byName && c.lookNow == nil {
+		c.kept.CompareAndSwap(nil, &space)
+	}
+	return c.checkFirst(address, space)
+}
+
+// checkFirst refuses what keepToFirst would, and remembers nothing.
+func (c *spaceCheck) checkFirst(address, space string) error {
+	if kept := c.kept.Load(); kept != nil && space != *kept {
+		return fmt.Errorf("%w: server %s is of space %.64q, and this client's first reply was of space %.64q", firn.ErrMismatch, address, space, *kept)
 	}
 	return nil
 }

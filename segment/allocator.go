@@ -90,6 +90,9 @@ func New(st store.Store, opts ...Option) (*Allocator, error) {
 		fetchPermits: make(chan struct{}, maxFetches),
 		patience:     wait.Patience{Usual: fetchTimeout},
 	}
+	if settings.Controls != nil {
+		*settings.Controls = ledger.Controls{DropHeld: a.dropHeld, Introduce: a.introduce}
+	}
 	a.held.alloc = a
 	a.finder.init(a)
 	a.watch.init(a, settings.IdleChecks)
@@ -144,6 +147,21 @@ func (a *Allocator) Close() error {
 	a.finder.close()
 	a.watch.close()
 	return nil
+}
+
+func (a *Allocator) dropHeld() {
+	for _, k := range a.held.all() {
+		k.mu.Lock()
+		k.void()
+		k.unwanted = k.fetching
+		k.mu.Unlock()
+	}
+}
+
+func (a *Allocator) introduce(name string, kind *keyspec.Kind) {
+	if k := a.held.get(name); k != nil {
+		k.kind.CompareAndSwap(plain, kind)
+	}
 }
 
 // call runs work that needs the ledger, for no longer than maxWait or until Close.

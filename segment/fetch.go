@@ -107,7 +107,7 @@ func (k *Key) fetch(delay time.Duration) {
 
 	k.mu.Lock()
 	before := k.lastError
-	if req.Count > 0 && !k.closed && !errors.Is(err, ledger.ErrNotNeeded) {
+	if req.Count > 0 && !k.closed && !k.unwanted && !errors.Is(err, ledger.ErrNotNeeded) {
 		if err == nil {
 			k.alloc.watch.granted(k, began)
 			err = k.accept(req, grant, next)
@@ -118,7 +118,7 @@ func (k *Key) fetch(delay time.Duration) {
 		k.settle(err)
 	}
 	after := k.lastError
-	k.fetching = false
+	k.fetching, k.unwanted = false, false
 	k.fetchIfDue()
 	k.mu.Unlock()
 	k.logChange(before, after)

@@ -55,7 +55,8 @@ type Key struct {
 	space     string // of the highest range, if the ledger names it
 
 	fetching  bool
-	failures  int // reservations that failed in a row
+	unwanted  bool // the range being fetched is not to be used
+	failures  int  // reservations that failed in a row
 	lastError error
 	retryAt   time.Time
 

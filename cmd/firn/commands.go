@@ -9,6 +9,7 @@ func commands() []*cobra.Command {
 		newInspectCommand(),
 		newRangeCommand(),
 		newLayoutsCommand(),
+		newPublicCommand(),
 		newKeysCommand(),
 		newWorkersCommand(),
 		newStoreCommand(),

@@ -37,7 +37,6 @@ input: one ID a line, or a column of CSV, TSV, JSON, or mysql or psql output.`,
 	options := addReadingFlags(cmd)
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		fromInput := len(args) == 0 || len(args) == 1 && args[0] == "-"
 		if len(args) == 0 && inputIsTerminal(cmd) {
 			return usagef("give one or more IDs, or pipe them in, as in: firn next | firn inspect")
 		}
@@ -48,7 +47,7 @@ input: one ID a line, or a column of CSV, TSV, JSON, or mysql or psql output.`,
 		defer set.Close()
 		printer := &inspectionPrinter{w: cmd.OutOrStdout(), asJSON: *asJSON, layouts: newLayoutChooser(cmd, set)}
 		each := func(r idtext.Reading) error { return printer.print(cmd.Context(), r) }
-		if fromInput {
+		if meansInput(args) {
 			return inspectInput(cmd, *options, each)
 		}
 		return inspectArguments(cmd, args, *options, each)
@@ -87,6 +86,14 @@ func inspectInput(cmd *cobra.Command, options idscan.Options, each func(idtext.R
 	if eachErr != nil {
 		return eachErr
 	}
+	return reportScan(cmd, summary, err)
+}
+
+// meansInput reports whether the IDs are to come from standard input.
+func meansInput(args []string) bool { return len(args) == 0 || len(args) == 1 && args[0] == "-" }
+
+// reportScan tells the user what a scan of standard input passed over, or why it failed.
+func reportScan(cmd *cobra.Command, summary idscan.Summary, err error) error {
 	if err != nil {
 		return usagef("standard input: %w", err)
 	}

@@ -38,7 +38,22 @@ type Settings struct {
 
 	// Ledger, if set, serves in place of the store, which may then be nil.
 	Ledger Ledger
+
+	// Controls, if set, is filled in by segment.New.
+	Controls *Controls
 }
+
+// Controls are what an allocator lets Firn's own packages do, beyond its methods.
+type Controls struct {
+	// DropHeld gives up the IDs of all keys, and those of the reservations under way.
+	DropHeld func()
+
+	// Introduce tells a key its kind, unless it has had one from the ledger.
+	Introduce func(key string, kind *keyspec.Kind)
+}
+
+// ControlsTo returns the segment.Option that fills in c.
+func ControlsTo(c *Controls) func(*Settings) { return func(s *Settings) { s.Controls = c } }
 
 // Use returns the segment.Option that takes ranges from l.
 func Use(l Ledger) func(*Settings) { return func(s *Settings) { s.Ledger = l } }

@@ -18,7 +18,7 @@ import (
 )
 
 // A Config holds the settings of one command. Settings outside the command's
-// groups stay zero. Store URLs and tokens are secrets: never print a Config.
+// groups stay zero. Store URLs, tokens and keys are secrets: never print a Config.
 type Config struct {
 	Store        string // a URL; empty stands for the default file
 	Mirror       string // the URL of a second store, or empty
@@ -50,6 +50,8 @@ type Config struct {
 	AdminURL *url.URL       // --server, for a command that takes AdminFlags
 	Servers  []string       // the entries of --server, as typed
 	RootCAs  *x509.CertPool // from --tls-ca
+
+	PublicIDKeys string // as typed, for package publicid to read
 
 	LogJSON  bool
 	LogLevel slog.Level

@@ -50,21 +50,35 @@ func (l *loader) readTokens(c *Config) (err error) {
 	return nil
 }
 
-// readToken returns the token given as name or as name-file, whichever ranks higher.
-func (l *loader) readToken(name string) (string, error) {
-	token, file := l.values[name], l.values[name+"-file"]
-	if file.given() && file.rank == token.rank {
-		return "", fmt.Errorf("%s and %s give the same token twice: remove one of them", token.origin, file.origin)
+// readSecret returns what is given as name or as name-file, whichever ranks higher. Errors call it a noun.
+func (l *loader) readSecret(name, noun string) (value, error) {
+	secret, file := l.values[name], l.values[name+"-file"]
+	switch {
+	case !file.given() || file.rank < secret.rank:
+		return secret, nil
+	case file.rank == secret.rank:
+		return value{}, fmt.Errorf("%s and %s give the same %s twice: remove one of them", secret.origin, file.origin, noun)
 	}
-	if file.rank > token.rank {
-		text, err := readText(file.text)
-		if err != nil {
-			return "", file.withOrigin(err)
-		}
-		token = value{strings.TrimSpace(string(text)), file.origin, file.rank}
-		if token.text == "" {
-			return "", file.withOrigin(fmt.Errorf("%s is empty: write the token in it", file.text))
-		}
+	text, err := readText(file.text)
+	if err != nil {
+		return value{}, file.withOrigin(err)
+	}
+	if secret = (value{strings.TrimSpace(string(text)), file.origin, file.rank}); secret.text == "" {
+		return value{}, file.withOrigin(fmt.Errorf("%s is empty: write the %s in it", file.text, noun))
+	}
+	return secret, nil
+}
+
+func (l *loader) readPublicIDKeys(c *Config) error {
+	keys, err := l.readSecret("public-id-keys", "key")
+	c.PublicIDKeys, c.origins["public-id-keys"] = keys.text, keys.origin
+	return err
+}
+
+func (l *loader) readToken(name string) (string, error) {
+	token, err := l.readSecret(name, "token")
+	if err != nil {
+		return "", err
 	}
 	if len(token.text) > maxTokenBytes || strings.ContainsFunc(token.text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return "", token.withOrigin(fmt.Errorf("a token must be one line of at most %d printable ASCII characters, to fit in a header", maxTokenBytes))

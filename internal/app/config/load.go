@@ -114,7 +114,7 @@ func (l *loader) build() (*Config, error) {
 			return nil, v.withOrigin(err)
 		}
 	}
-	for _, finish := range []func(*Config) error{l.readAdminAccess, l.readTokens, l.readCertificate, l.checkWorkers, l.checkBesideLeaf, l.checkListeners} {
+	for _, finish := range []func(*Config) error{l.readAdminAccess, l.readTokens, l.readPublicIDKeys, l.readCertificate, l.checkWorkers, l.checkBesideLeaf, l.checkListeners} {
 		if err := finish(c); err != nil {
 			return nil, err
 		}

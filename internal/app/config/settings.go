@@ -29,6 +29,7 @@ const (
 	RangeFlags                     // --region and --workers, without the other LeaseFlags
 	WindowFlags                    // --max-window, likewise
 	AdminFlags                     // how to reach a server's admin routes
+	PublicFlags                    // the keys of public IDs
 
 	everyCommand = ^Group(0)
 )
@@ -139,6 +140,9 @@ var settings = []setting{
 	{name: "admin-token", groups: AdminFlags, usage: "the server's admin `SECRET`"},
 	{name: "admin-token-file", groups: AdminFlags, usage: "read --admin-token from `FILE`"},
 	{name: "tls-ca", groups: AdminFlags, usage: "PEM `FILE` of the authority that signed the server's certificate (default: the system's)"},
+
+	{name: "public-id-keys-file", groups: PublicFlags, usage: "`FILE` with the keys of public IDs; the first encodes, and all decode"},
+	{name: "public-id-keys", groups: PublicFlags, usage: "the `KEYS` themselves, with commas between; other users can see a flag, so prefer FIRN_PUBLIC_ID_KEYS"},
 
 	{name: "log-format", groups: everyCommand, fallback: "text", usage: "`FORMAT` of the log on standard error: text or json",
 		apply: func(c *Config, v string) error {

@@ -78,7 +78,9 @@ func (s *scanner) kindOf(cell []byte) kind {
 	switch {
 	case isNull(cell):
 		return null
-	case len(cell) > idtext.MaxBytes, s.Base <= 10 && len(cell) < idtext.Base32Len && !bytes.ContainsFunc(cell, unicode.IsDigit):
+	case s.notation != nil && matches(s.notation.Shape, cell):
+		return longID
+	case s.notation != nil, len(cell) > idtext.MaxBytes, s.Base <= 10 && len(cell) < idtext.Base32Len && !bytes.ContainsFunc(cell, unicode.IsDigit):
 		return noID
 	case s.isWantedName(cell), isIDName(cell): // in base 62 most words are numbers
 		return noID

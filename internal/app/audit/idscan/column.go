@@ -67,6 +67,9 @@ func (s *scanner) pickColumn(columns []column) (int, error) {
 	if used := indexes(columns, func(c column) bool { return c != column{} }); len(used) == 1 {
 		return used[0], nil
 	}
+	if long := indexes(columns, isLong); s.notation != nil && len(long) == 1 { // a notation is not mistaken for an amount or a time
+		return long[0], nil
+	}
 	candidates := indexes(columns, func(c column) bool { return c.identifies() || c.ids > 0 && c.ids >= c.others })
 	if len(candidates) == 0 {
 		return 0, fmt.Errorf("no column holds IDs in the first rows; pick one with --column: %s", describe(columns, all(columns)))

@@ -10,6 +10,7 @@ package idscan
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/firn/firn/internal/app/inspect/idtext"
@@ -58,7 +59,23 @@ type Options struct {
 // which it returns as it is. Bare IDs and JSON are delivered as they arrive.
 func Scan(r io.Reader, options Options, each func(idtext.Reading) error) (Summary, error) {
 	options.Column = strings.TrimSpace(options.Column)
-	s := &scanner{Options: options, lines: newLineReader(r), each: each}
+	return (&scanner{Options: options, lines: newLineReader(r), each: each}).run()
+}
+
+// A Notation is a way to write IDs that only the caller can read.
+type Notation struct {
+	Shape *regexp.Regexp // tells such an ID from the other values of a table
+
+	// Read takes each value of the ID column. It refuses any that lacks the shape.
+	Read func(text string) error
+}
+
+// ScanNotation is [Scan] for IDs in a notation. It adds the line to an error of Read.
+func ScanNotation(r io.Reader, column string, notation Notation) (Summary, error) {
+	return (&scanner{Options: Options{Column: strings.TrimSpace(column)}, lines: newLineReader(r), notation: &notation}).run()
+}
+
+func (s *scanner) run() (Summary, error) {
 	err := s.scan()
 	if s.lines.err != nil { // the cause of whatever else went wrong
 		err = s.lines.err
@@ -77,6 +94,8 @@ type scanner struct {
 	lines   *lineReader
 	each    func(idtext.Reading) error
 	summary Summary
+
+	notation *Notation // if set, in place of each
 
 	base32Line, thirteenDigitsLine int  // where each was seen, or 0
 	base32Only                     bool // every ID so far was in base32

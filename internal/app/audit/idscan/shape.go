@@ -81,7 +81,7 @@ func (s *scanner) refuseLine(l line) error {
 			return fmt.Errorf("line %d: %w", l.number, errTooWide)
 		}
 	}
-	_, cause := idtext.Read(string(trimCell(l.text)), s.Base)
+	cause := s.whyNoID(trimCell(l.text))
 	return fmt.Errorf("line %d: %w", l.number, cmp.Or(cause, errors.New("no ID was found from here on; pick the column with --column")))
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/firn/firn/internal/app/inspect/idtext"
 )
@@ -18,7 +19,7 @@ var commentedValue = regexp.MustCompile(`^\s*#+(\s*\d+|[\pL\d_-]*\d[\pL\d_-]*)\s
 func (s *scanner) skipTitles(lines []line) error {
 	for _, l := range lines {
 		switch digits := longestDigitRun(l.text); {
-		case digits >= idtext.LongDigits || matches(commentedValue, l.text):
+		case digits >= idtext.LongDigits || matches(commentedValue, l.text) || s.hasWordInNotation(l.text):
 			return fmt.Errorf("line %d: %s seems to hold an ID among other text; give one ID a line or a column of them, or delete the line", l.number, idtext.Quote(string(l.text)))
 		case digits == 0 || isDecoration(l.text):
 		case len(s.summary.skipped) < maxSkipNotes:
@@ -28,6 +29,10 @@ func (s *scanner) skipTitles(lines []line) error {
 		}
 	}
 	return nil
+}
+
+func (s *scanner) hasWordInNotation(text []byte) bool {
+	return s.notation != nil && slices.ContainsFunc(bytes.Fields(text), func(word []byte) bool { return matches(s.notation.Shape, word) })
 }
 
 // generatedName matches the names that programs give to columns: col1, _c0, f0_, int8.
@@ -55,7 +60,7 @@ func (s *scanner) checkHead(t table, head []line, rows [][][]byte, ids column) e
 		} else if !mayBeID {
 			continue
 		}
-		if _, cause := idtext.Read(string(cell), s.Base); cause != nil {
+		if cause := s.whyNoID(cell); cause != nil {
 			return fmt.Errorf("line %d: %w. It may be data, so it is not skipped: correct it, delete a title, or give the header's name with --column", head[i].number, cause)
 		}
 	}

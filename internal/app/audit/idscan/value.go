@@ -15,6 +15,13 @@ func (s *scanner) take(cell []byte, lineNumber int) error {
 		s.summary.Empty++
 		return nil
 	}
+	if s.notation != nil {
+		if err := s.notation.Read(string(cell)); err != nil {
+			return fmt.Errorf("line %d: %w", lineNumber, err)
+		}
+		s.summary.IDs++
+		return nil
+	}
 	r, err := s.read(cell, lineNumber)
 	if err != nil {
 		return fmt.Errorf("line %d: %w", lineNumber, err)
@@ -22,9 +29,19 @@ func (s *scanner) take(cell []byte, lineNumber int) error {
 	return s.deliver(r, lineNumber)
 }
 
+// whyNoID returns nil for a cell that is an ID.
+func (s *scanner) whyNoID(cell []byte) (err error) {
+	if s.notation == nil {
+		_, err = idtext.Read(string(cell), s.Base)
+	} else if !matches(s.notation.Shape, cell) {
+		err = s.notation.Read(string(cell))
+	}
+	return err
+}
+
 // plainID reads the cells that can only be decimal.
 func (s *scanner) plainID(cell []byte) (uint64, bool) {
-	if s.Base > 10 || len(cell) == idtext.Base32Len && s.Base == idtext.AnyBase && s.thirteenDigitsLine == 0 {
+	if s.notation != nil || s.Base > 10 || len(cell) == idtext.Base32Len && s.Base == idtext.AnyBase && s.thirteenDigitsLine == 0 {
 		return 0, false
 	}
 	return parseDigits(cell)

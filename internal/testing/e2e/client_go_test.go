@@ -1,0 +1,165 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/firn/firn"
+	"github.com/firn/firn/client"
+)
+
+func init() {
+	inProcessDrivers["go"] = func(t *testing.T) clientDriver {
+		d := &goDriver{ctx: t.Context()}
+		t.Cleanup(func() { _ = d.close() })
+		return d
+	}
+}
+
+// A goDriver carries out orders with the Go client's sources that hold IDs.
+type goDriver struct {
+	ctx    context.Context
+	client *client.Client
+}
+
+func (d *goDriver) carryOut(o order) outcome {
+	result, err := d.do(o)
+	if err != nil {
+		return outcome{Error: kindOfError(err), Message: err.Error()}
+	}
+	return result
+}
+
+func kindOfError(err error) string {
+	if status.Code(err) == codes.Unauthenticated && errors.Is(err, firn.ErrInvalid) {
+		return "unauthorized"
+	}
+	for _, kind := range []struct {
+		name string
+		err  error
+	}{
+		{"unavailable", firn.ErrUnavailable}, {"invalid", firn.ErrInvalid}, {"unknown_key", firn.ErrUnknownKey}, {"halted", firn.ErrHalted},
+		{"exhausted", firn.ErrExhausted}, {"mismatch", firn.ErrMismatch}, {"closed", firn.ErrClosed},
+	} {
+		if errors.Is(err, kind.err) {
+			return kind.name
+		}
+	}
+	return "other"
+}
+
+func (d *goDriver) do(o order) (result outcome, err error) {
+	switch o.Op {
+	case "connect":
+		err = d.connect(o)
+	case "check":
+		result.Space, err = d.client.Check(d.ctx)
+	case "take":
+		return d.take(o)
+	case "label":
+		result.Label, err = d.client.Label(d.ctx, o.Key, o.ID)
+	case "decode", "bounds":
+		return d.useLayout(o)
+	case "drop":
+		d.client.DropHeld()
+	case "close":
+		err = d.close()
+	default:
+		err = fmt.Errorf("unknown operation %q", o.Op)
+	}
+	return result, err
+}
+
+func (d *goDriver) close() error {
+	if d.client == nil {
+		return nil
+	}
+	return d.client.Close()
+}
+
+func (d *goDriver) connect(o order) (err error) {
+	options := []client.Option{client.WithToken(o.Token), client.WithLogger(slog.New(slog.DiscardHandler))}
+	if o.Space != "" {
+		options = append(options, client.WithSpace(o.Space))
+	}
+	if o.TimeoutMs != 0 {
+		options = append(options, client.WithTimeout(time.Duration(o.TimeoutMs)*time.Millisecond))
+	}
+	if o.MaxAgeMs != nil {
+		options = append(options, client.WithMaxAge(time.Duration(*o.MaxAgeMs)*time.Millisecond))
+	}
+	if strings.HasPrefix(o.Servers[0], "https:") {
+		config := new(tls.Config)
+		if o.CA != "" {
+			authority, err := os.ReadFile(o.CA)
+			if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authority) {
+				return errors.Join(errors.New("no certificate was read"), err)
+			}
+		}
+		options = append(options, client.WithTLS(config))
+	}
+	if err := d.close(); err != nil {
+		return err
+	}
+	d.client, err = client.New(o.Addresses, options...)
+	return err
+}
+
+func (d *goDriver) useLayout(o order) (result outcome, _ error) {
+	layout, err := d.client.Layout(d.ctx)
+	if err != nil {
+		return result, err
+	}
+	if o.Op == "bounds" {
+		result.Lowest, result.Highest, err = layout.Bounds(time.UnixMilli(o.FromMs), time.UnixMilli(o.ToMs))
+		return result, err
+	}
+	parts := layout.Decode(uint64(o.ID))
+	return outcome{UnixMs: parts.Time.UnixMilli(), Worker: parts.Worker, Sequence: parts.Sequence}, nil
+}
+
+func (d *goDriver) take(o order) (_ outcome, err error) {
+	source := d.client.LocalSnowflake()
+	if o.Key != "" {
+		if source, err = d.client.LocalKey(o.Key); err != nil {
+			return outcome{}, err
+		}
+	}
+	threads := max(o.Threads, 1)
+	result, failures := outcome{IDs: make([][]firn.ID, threads), Labels: make([][]string, threads)}, make([]error, threads)
+	var running sync.WaitGroup
+	for i := range threads {
+		running.Go(func() { result.IDs[i], result.Labels[i], failures[i] = d.takeOnOneThread(source, o) })
+	}
+	running.Wait()
+	return result, cmp.Or(failures...)
+}
+
+func (d *goDriver) takeOnOneThread(source firn.Source, o order) (ids []firn.ID, labels []string, err error) {
+	for call := 0; call < max(o.Calls, 1) && err == nil; call++ {
+		if o.Batch != nil {
+			ids, err = source.AppendIDs(d.ctx, ids, *o.Batch)
+		} else {
+			ids = append(ids, 0)
+			ids[call], err = source.NextID(d.ctx)
+		}
+	}
+	for i := 0; o.Labels && i < len(ids) && err == nil; i++ {
+		labels = append(labels, "")
+		labels[i], err = d.client.Label(d.ctx, o.Key, ids[i])
+	}
+	return ids, labels, err
+}
