@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,14 +23,14 @@ import (
 const (
 	maxReplyBytes = 1 << 20
 
-	// If the turn comes back to a server that was of no use, the others are still
-	// connecting or are down. The pause before the next try doubles between these.
+	// While no server is left to try but those that are connecting or down, the pause doubles between these.
 	firstPause   = 5 * time.Millisecond
 	longestPause = 250 * time.Millisecond
 )
 
 // callUntilUsable is [call] for a request that not every server can serve. It asks one after another until a
 // reply passes the check, and gives up once all have been of no use. For other requests they stay in use.
+// It waits for servers that are down until the timeout: one that has just restarted may take a second to be noticed.
 func callUntilUsable[Request any, Reply spaced](
 	ctx context.Context, c *Client, method method[Request, Reply], request Request, check func(address string, reply Reply) error,
 ) (none Reply, _ error) {
@@ -52,11 +53,12 @@ func callUntilUsable[Request any, Reply spaced](
 		return reply, err
 	}
 
-	causes := map[string]error{}
+	var unreached error // why the last call that ended by itself found no server
+	causes, pause := map[string]error{}, firstPause
 	// The first call bounds itself, and can then say that it was the timeout that ended it.
-	for pause := firstPause; ; ctx = limited {
+	for bound := ctx; ; bound = limited {
 		useless = nil
-		reply, err := call(ctx, c, judged, request)
+		reply, err := call(bound, c, judged, request)
 		if err == nil {
 			if useless = check(address, reply); useless == nil {
 				return reply, nil
@@ -65,17 +67,22 @@ func callUntilUsable[Request any, Reply spaced](
 		switch {
 		case errors.Is(err, firn.ErrClosed), useless == nil && !errors.Is(err, firn.ErrUnavailable):
 			return none, err
-		case useless == nil:
+		case useless != nil:
+			isNew := causes[address] == nil
+			if causes[address] = useless; c.servers.allAmong(causes) {
+				return none, withCauses(nil, causes)
+			} else if isNew {
+				continue
+			}
+		case ctx.Err() != nil:
 			return none, withCauses(err, causes)
+		case limited.Err() != nil:
+			return none, withCauses(cmp.Or(unreached, err), causes)
+		case status.Code(err) == codes.Unavailable:
+			unreached = err
 		}
-		metBefore := causes[address] != nil
-		if causes[address] = useless; c.servers.allAmong(causes) {
-			return none, withCauses(nil, causes)
-		}
-		if metBefore {
-			_ = wait.For(limited, pause) // if the time is up, the next call says so
-			pause = min(2*pause, longestPause)
-		}
+		_ = wait.For(limited, pause) // if the time is up, the next call says so
+		pause = min(2*pause, longestPause)
 	}
 }
 

@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"context"
+	"math"
 	"net"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/client"
@@ -129,4 +132,18 @@ func TestTheLayoutAndAFormatAreAskedForOnce(t *testing.T) {
 	if id, err := localKey(t, c, "invoice").ParseLabel("inv-007"); id != 7 {
 		t.Errorf("got %d, %v", id, err)
 	}
+}
+
+func TestLocalSnowflakesWaitForAServerUntilTheTimeout(t *testing.T) {
+	t.Parallel()
+	busy := func(context.Context) error { return status.Error(codes.Unavailable, "not now") }
+	const attemptsOfOneCall = 15
+	rpctest.Must(t, nextError(t, connectFaulty(t, 2*attemptsOfOneCall, busy, client.WithTimeout(time.Minute)).LocalSnowflake()))
+
+	c := connectFaulty(t, math.MaxInt64, busy, client.WithTimeout(100*time.Millisecond))
+	requireError(t, nextError(t, c.LocalSnowflake()), firn.ErrUnavailable, "")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := c.Check(ctx)
+	requireError(t, err, context.Canceled, "")
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -162,4 +164,52 @@ func (d *goDriver) takeOnOneThread(source firn.Source, o order) (ids []firn.ID, 
 		labels[i], err = d.client.Label(d.ctx, o.Key, ids[i])
 	}
 	return ids, labels, err
+}
+
+var wholeGoFile = regexp.MustCompile("(?s)```go\n(package .*?)```")
+
+// TestGoExamplesRunInANewModule runs each page's example as it is written.
+func TestGoExamplesRunInANewModule(t *testing.T) {
+	t.Parallel()
+	const module = "github.com/firn/firn"
+	checkout, err := filepath.Abs(repository)
+	if err != nil {
+		t.Fatal(err)
+	}
+	read := func(path string) string {
+		text, err := os.ReadFile(filepath.Join(checkout, path))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	runExample := func(page, file string, goArgs ...string) string {
+		m := newMachine(t)
+		m.Env = append(os.Environ(), "GOWORK=off", "FIRN_PUBLIC_ID_KEYS=000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f")
+		example := wholeGoFile.FindStringSubmatch(read(page))
+		if example == nil {
+			t.Fatalf("%s has no whole example", page)
+		}
+		m.WriteFile(file, example[1])
+		m.WriteFile("go.sum", read("go.sum")) // spares the test a call to the checksum database
+		var r result
+		for _, args := range [][]string{
+			{"mod", "init", "example.com/shop"}, {"mod", "edit", "-replace", module + "=" + checkout, "-require", module + "@v0.0.0"},
+			append([]string{goArgs[0], "-mod=mod"}, goArgs[1:]...),
+		} {
+			if r = m.Finish(m.Program("go", args...)); r.Code != 0 {
+				t.Fatalf("%s: go %s: %v", page, args, r)
+			}
+		}
+		return r.Stdout
+	}
+
+	s := newMachine(t).Serve()
+	defineKeys(t, s, `{"key": "order"}`)
+	ids := parseIDs(t, runExample("docs/grpc.md", "main.go", "run", ".", s.GRPC))
+	if len(ids) != 2 || time.Since(timeOf(ids[0])).Abs() > patience || ids[1] != 1 {
+		t.Errorf("the client's example printed %d", ids)
+	}
+	requireContains(t, runExample("docs/public-ids.md", "main.go", "run", "."), "ord_2nM7gB17Q5NY0dqdokK91w 529448671641604103\n")
+	requireContains(t, runExample("docs/library.md", "shop_test.go", "test", "-v"), "--- PASS: TestInvoice")
 }
