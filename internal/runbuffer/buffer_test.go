@@ -317,15 +317,36 @@ func TestAnyCallersGetFreshRisingIDsOnce(t *testing.T) {
 				})
 			}
 			running.Wait()
-			all := slices.Sorted(slices.Values(slices.Concat(taken...)))
-			if len(all) != len(slices.Compact(all)) || slices.ContainsFunc(taken, func(ids []firn.ID) bool { return !slices.IsSorted(ids) }) {
-				s.Error("IDs repeat or fall")
-			}
+			s.wantRisingAndDistinct(taken)
 			if s.asked(); s.atOnce > 1 {
 				s.Errorf("%d requests were in flight", s.atOnce)
 			}
 		})
 	})
+}
+
+func TestACrowdGetsEachIDOnce(t *testing.T) {
+	onFakeTime(t, time.Second, func(s scene) {
+		s.delay, s.runLength = 0, 50 // so that replies arrive and windows change while callers run
+		taken := make([][]firn.ID, 8)
+		var running sync.WaitGroup
+		for i := range taken {
+			running.Go(func() {
+				for call := range 10_000 {
+					taken[i] = append(taken[i], s.takeFresh(call%3, time.Second)...)
+				}
+			})
+		}
+		running.Wait()
+		s.wantRisingAndDistinct(taken)
+	})
+}
+
+func (s scene) wantRisingAndDistinct(taken [][]firn.ID) {
+	all := slices.Sorted(slices.Values(slices.Concat(taken...)))
+	if len(all) != len(slices.Compact(all)) || slices.ContainsFunc(taken, func(ids []firn.ID) bool { return !slices.IsSorted(ids) }) {
+		s.Error("IDs repeat or fall")
+	}
 }
 
 // takeFresh checks each ID against the reply that it is of. A count of 0 stands for NextID.
