@@ -28,7 +28,7 @@ func goRows(l *lab) {
 			comparison{path: path, firn: ours, peer: looping("bwmarrin, 16 sequence bits", goroutines, bwmarrinLoop(16))},
 		)
 	}
-	steadyGoRows(l, l.connect(server))
+	steadyGoRows(l, server)
 }
 
 func (l *lab) connect(server firnServer) *client.Client {
@@ -38,7 +38,8 @@ func (l *lab) connect(server firnServer) *client.Client {
 }
 
 // steadyGoRows takes one ID of each kind every millisecond, from a client that has taken none.
-func steadyGoRows(l *lab, remote *client.Client) {
+func steadyGoRows(l *lab, server firnServer) {
+	remote := l.connect(server)
 	const perSecond, seconds, target = 1000, 30, "under 1 call in 10,000 waits"
 	buffer, key := remote.LocalSnowflake().(*runbuffer.Buffer), must(remote.LocalKey(benchKey))
 	takeFor := func(seconds int) {
@@ -50,16 +51,21 @@ func steadyGoRows(l *lab, remote *client.Client) {
 			}
 		}
 	}
+	// A key does not count its requests, but the server counts all.
+	keyRequests := func() int {
+		return int(figure(`firn_request_duration_seconds_count{protocol="grpc"} (\S+)`, get(server.url("/metrics")))) - buffer.Stats().Requests
+	}
 	takeFor(1)
-	warm, warmKey := buffer.Stats(), key.Stats()
+	warm, warmKey, warmKeyRequests := buffer.Stats(), key.Stats(), keyRequests()
 	takeFor(seconds)
 	end, endKey := buffer.Stats(), key.Stats()
+	time.Sleep(100 * time.Millisecond) // for a request in flight
 
 	l.observe("Go client, snowflake IDs at a steady 1,000 a second", target,
 		"%d of %d calls waited; %d IDs fetched in %d requests; %d waited in the first second",
 		end.Waits-warm.Waits, seconds*perSecond, end.Fetched-warm.Fetched, end.Requests-warm.Requests, warm.Waits)
-	// A key counts neither its requests nor the wait for its first range.
 	l.observe("Go client, a key's IDs at a steady 1,000 a second", target,
-		"%d of %d calls waited; %d IDs fetched; %d waited in the first second",
-		endKey.Starved-warmKey.Starved, seconds*perSecond, seconds*perSecond+endKey.Remaining-warmKey.Remaining, warmKey.Starved+1)
+		"%d of %d calls waited; %d IDs fetched in %d requests; %d waited in the first second",
+		endKey.Starved-warmKey.Starved, seconds*perSecond, seconds*perSecond+endKey.Remaining-warmKey.Remaining, keyRequests()-warmKeyRequests,
+		warmKey.Starved+1) // Starved leaves out the wait for the first range
 }

@@ -137,7 +137,7 @@ func TestGoroutinesInBubblesShareAFake(t *testing.T) {
 	slices.Sort(dated[:])
 	layout, _ := fake.Layout(context.Background())
 	for i, id := range snowflakes {
-		if at := layout.Decode(uint64(id)).Time; !at.Equal(time.Date(2025, 1, 1, 0, 0, 0, i*1e6, time.UTC)) || dated[i] != firn.ID(20250101000001+i) {
+		if at := layout.Decode(uint64(id)).Time; !at.Equal(time.Date(2025, 1, 1, 0, 0, 0, i*1e6, time.UTC)) || dated[i] != 20250101000001+firn.ID(i) {
 			t.Fatalf("number %d is of %s, and the key gave %d", i, at, dated[i])
 		}
 	}
