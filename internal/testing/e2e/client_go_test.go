@@ -46,7 +46,7 @@ func (d *goDriver) carryOut(o order) outcome {
 }
 
 func kindOfError(err error) string {
-	if status.Code(err) == codes.Unauthenticated && errors.Is(err, firn.ErrInvalid) {
+	if code := status.Code(err); (code == codes.Unauthenticated || code == codes.PermissionDenied) && errors.Is(err, firn.ErrInvalid) {
 		return "unauthorized"
 	}
 	for _, kind := range []struct {
