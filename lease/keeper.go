@@ -65,11 +65,16 @@ type outcome struct {
 	outdated chan struct{}
 }
 
+// localHolder returns how the name of every holder on this host begins. It is only a label.
+func localHolder() string {
+	host, _ := os.Hostname()
+	return host + " pid "
+}
+
 func newKeeper(n *namespace) (*keeper, error) {
-	host, _ := os.Hostname() // only a label
 	k := &keeper{
 		namespace: n,
-		holder:    fmt.Sprintf("%s pid %d", host, os.Getpid()),
+		holder:    fmt.Sprint(localHolder(), os.Getpid()),
 		born:      n.Clock.Monotonic(),
 		wake:      make(chan struct{}, 1),
 		watches:   map[int64]watch{},

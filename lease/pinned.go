@@ -80,7 +80,7 @@ func (k *keeper) tryPinned(ctx context.Context, worker int64, now moment) error 
 			if r.owner == "" || r.owner == k.lastToken {
 				return errWatching
 			}
-			return fmt.Errorf("%w: %s, which is alive; give each process its own worker, or pin none", firn.ErrWorkerTaken, r.describe())
+			return errAlive(r)
 		case mono-w.since < k.watchTime(r):
 			return errWatching
 		}
@@ -89,6 +89,10 @@ func (k *keeper) tryPinned(ctx context.Context, worker int64, now moment) error 
 		delete(k.watches, worker)
 	}
 	return err
+}
+
+func errAlive(r record) error {
+	return fmt.Errorf("%w: %s, which is alive; give each process its own worker, or pin none", firn.ErrWorkerTaken, r.describe())
 }
 
 // watchTime is long enough for a live holder to have renewed.

@@ -73,7 +73,10 @@ func List(ctx context.Context, st store.Store, opts ...Option) (Registry, error)
 		}
 		registry.Workers = append(registry.Workers, w)
 	}
-	return registry, nil
+	if n.Vacancy != nil {
+		*n.Vacancy, err = n.vacancy(ctx, records, now)
+	}
+	return registry, err
 }
 
 func (r record) state(nowMs int64) State {

@@ -12,6 +12,7 @@ func commands() []*cobra.Command {
 		newKeysCommand(),
 		newWorkersCommand(),
 		newStoreCommand(),
+		newDoctorCommand(),
 		newAuditCommand(),
 		newBackfillCommand(),
 		newSQLCommand(),

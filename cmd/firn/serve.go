@@ -7,6 +7,8 @@ import (
 	"github.com/firn/firn/internal/app/server"
 )
 
+const serverSettings = config.StoreFlags | config.LayoutFlags | config.LeaseFlags | config.SegmentFlags | config.ServeFlags
+
 func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -26,7 +28,7 @@ On SIGTERM or Ctrl-C it finishes the requests in progress and releases its worke
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              runServe,
 	}
-	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags|config.SegmentFlags|config.ServeFlags)
+	addSettings(cmd, serverSettings)
 	return cmd
 }
 

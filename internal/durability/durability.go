@@ -10,6 +10,29 @@ import (
 // UseMirror is the cure for a replica of one of Firn's own stores.
 const UseMirror = "add a mirror: --mirror URL, or store.Mirror in Go"
 
+// A Report is what a server shows of the ways in which it can lose a write.
+type Report struct {
+	Risks          []Risk
+	LaggingReplica bool // one is attached that a write does not wait for
+
+	// Each says why the report may be incomplete, or is nil.
+	SettingsHidden, ReplicasHidden error
+}
+
+// A Risk is a setting under which a crash loses writes.
+type Risk struct {
+	Cause, Fix string
+	Otherwise  string // follows Fix where there is no mirror
+
+	// Tolerable marks one that the user has accepted, or that may do no harm.
+	Tolerable bool
+}
+
+// A Cure is the part of an error that says which settings to change.
+type Cure string
+
+func (c Cure) Error() string { return string(c) }
+
 // A Log reports risks.
 type Log struct {
 	Logger *slog.Logger

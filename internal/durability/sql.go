@@ -1,7 +1,10 @@
 package durability
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -60,19 +63,43 @@ type Table struct {
 
 // Check logs each way in which the table can lose a commit, as far as the account can see.
 func (l Log) Check(ctx context.Context, table Table) {
-	named := strings.NewReplacer("$table", table.Name).Replace
-	holds := func(query string) (present bool) {
-		if err := table.Scan(ctx, query, &present); err != nil {
-			l.Logger.DebugContext(ctx, "the database does not show a durability setting", "query", query, "error", err)
-		}
-		return present
+	report := table.Survey(ctx)
+	if err := errors.Join(report.SettingsHidden, report.ReplicasHidden); err != nil {
+		l.Logger.DebugContext(ctx, "the database does not show a durability setting", "error", err)
 	}
-	for _, w := range weaknesses[table.Kind] {
-		if holds(named(w.present)) {
-			l.Warn(ctx, "a crash of the database can lose commits, and then IDs can repeat", "cause", named(w.setting), "fix", named(w.fix))
-		}
+	for _, risk := range report.Risks {
+		l.Warn(ctx, "a crash of the database can lose commits, and then IDs can repeat", "cause", risk.Cause, "fix", risk.Fix)
 	}
-	if query, ok := hasLaggingReplica[table.Kind]; ok && holds(query) {
+	if report.LaggingReplica {
 		l.Replica(ctx, table.ReplicaFix)
 	}
+}
+
+// Survey finds each way in which the table can lose a commit, as far as the account can see.
+func (t Table) Survey(ctx context.Context) (report Report) {
+	named := strings.NewReplacer("$table", t.Name).Replace
+	for _, w := range weaknesses[t.Kind] {
+		var present bool
+		if err := t.Scan(ctx, named(w.present), &present); err != nil {
+			report.SettingsHidden = cmp.Or(report.SettingsHidden, fmt.Errorf("cannot tell whether %s: %w", named(w.setting), err))
+		} else if present {
+			report.Risks = append(report.Risks, Risk{Cause: named(w.setting), Fix: named(w.fix)})
+		}
+	}
+	if query, ok := hasLaggingReplica[t.Kind]; ok {
+		report.ReplicasHidden = t.Scan(ctx, query, &report.LaggingReplica)
+	}
+	return report
+}
+
+// ConfirmNoReplica follows a Survey that found none. It fails if MySQL hides replicas from the account, which it does silently.
+func (t Table) ConfirmNoReplica(ctx context.Context) error {
+	if t.Kind != "mysql" {
+		return nil
+	}
+	var certain bool // without a binary log there can be none
+	if err := t.Scan(ctx, "SELECT NOT @@log_bin /*M! OR TRUE */", &certain); err != nil || certain {
+		return err
+	}
+	return t.Scan(ctx, "SELECT COUNT(*) > 0 FROM information_schema.innodb_trx", &certain) // needs PROCESS too, and says so
 }

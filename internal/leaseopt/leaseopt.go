@@ -33,7 +33,23 @@ type Settings struct {
 	Guard   Guard
 	FromTop bool             // lease the highest free numbers, not the lowest
 	Runs    *batch.RunSource // is set by lease.New
+	Vacancy *Vacancy         // is set by lease.List
 }
+
+// A Vacancy says what a new generator with some settings would find.
+type Vacancy struct {
+	Lo, Hi  int64 // the flat numbers that it may take, inclusive
+	Free    int64 // how many of them it could take now, counted up to MostCounted
+	Local   int64 // how many more it could if the processes on this host stopped
+	Refusal error // why it would not start, or nil
+}
+
+// MostCounted bounds the work of a Vacancy in a layout with very many workers.
+const MostCounted = 1 << 16
+
+// VacancyTo returns the lease.Option that makes lease.List fill in vacancy. For a pinned
+// worker that is in use, List then watches as long as lease.New would.
+func VacancyTo(vacancy *Vacancy) func(*Settings) { return func(s *Settings) { s.Vacancy = vacancy } }
 
 // A Guard speaks for another system that takes worker numbers from the same space.
 type Guard interface {

@@ -17,6 +17,9 @@ const (
 
 	// MaxRecordBytes is the longest record name.
 	MaxRecordBytes = 512
+
+	// RedisHash is the key under which Redis has every record.
+	RedisHash = "firn:marks"
 )
 
 var namespacePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)

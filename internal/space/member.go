@@ -140,9 +140,8 @@ func (m *Member) join(ctx context.Context) error {
 	case err != nil:
 	case s.ViaMirror():
 		s, err = m.joinMirror(ctx)
-	case s.Mirrored():
-		err = fmt.Errorf("%w: space %s is mirrored, and this process has only one of its two stores; name both, or run `firn store unmirror` first",
-			firn.ErrMismatch, s.Name())
+	default:
+		err = s.RefuseHalfMirror()
 	}
 	if err != nil {
 		return err

@@ -150,3 +150,12 @@ func (s Space) Usable() error {
 	}
 	return s.RefuseFence()
 }
+
+// RefuseHalfMirror returns an error if the space is mirrored, and was read from only one of its stores.
+func (s Space) RefuseHalfMirror() error {
+	if !s.Mirrored() || s.ViaMirror() {
+		return nil
+	}
+	return fmt.Errorf("%w: space %s is mirrored, and this process has only one of its two stores; name both, or run `firn store unmirror` first",
+		firn.ErrMismatch, s.Name())
+}

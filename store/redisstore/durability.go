@@ -31,7 +31,7 @@ func (s *Store) checkDurability(ctx context.Context) error {
 	}
 	weak, err := backend.Await(ctx, s.weakSettings)
 	if err == nil && len(weak) > 0 {
-		return fmt.Errorf("%w: set %s in redis.conf", ErrNotDurable, strings.Join(weak, ", "))
+		return fmt.Errorf("%w: %w", ErrNotDurable, durability.Cure("set "+strings.Join(weak, ", ")+" in redis.conf"))
 	}
 	return err
 }

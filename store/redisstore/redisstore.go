@@ -24,7 +24,7 @@ import (
 	"github.com/firn/firn/store/internal/backend"
 )
 
-const hashKey = "firn:marks"
+const hashKey = names.RedisHash
 
 // A Store is a [store.Store], a [store.Pager] and a [store.Clock] on Redis.
 type Store struct {

@@ -9,6 +9,9 @@ import (
 	"github.com/firn/firn/internal/durability"
 )
 
+// ReplicaFix is what to do about a replica of a [SegmentTable] that can lag.
+const ReplicaFix = "a mirror does not cover this table: once no old server uses it, keep the keys in Firn's own store, with --mirror URL"
+
 // WarnOfLostWrites logs each way in which the database of a [SegmentTable] can lose a commit.
 func WarnOfLostWrites(ctx context.Context, db *sql.DB, kind, name string, logger *slog.Logger) {
 	s, err := findSchema(name)
@@ -20,7 +23,7 @@ func WarnOfLostWrites(ctx context.Context, db *sql.DB, kind, name string, logger
 	durability.Log{Logger: logger.With("table", s.name)}.Check(ctx, durability.Table{
 		Kind:       kind,
 		Name:       s.name,
-		ReplicaFix: "a mirror does not cover this table: once no old server uses it, keep the keys in Firn's own store, with --mirror URL",
+		ReplicaFix: ReplicaFix,
 		Scan: func(ctx context.Context, query string, into any) error {
 			return db.QueryRowContext(ctx, query).Scan(into)
 		},

@@ -115,6 +115,11 @@ type difference struct {
 	versions [2]int64
 }
 
+// lasts reports whether the copies still differ, with no write through the mirror since.
+func (d difference) lasts(now copies) bool {
+	return now.differ() && (now[0].Version <= d.versions[0] || now[1].Version <= d.versions[1])
+}
+
 // repairAll rewrites the records whose difference lasts, among the first most that q wants.
 func (p Pair) repairAll(ctx context.Context, progress records.Progress, q store.Query, most int) (result Result, _ error) {
 	differences := func(visit func(difference) error) (err error) {
@@ -136,8 +141,8 @@ func (p Pair) repairAll(ctx context.Context, progress records.Progress, q store.
 		rand.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
 		return records.Each(ctx, batch, "copying", progress, func(ctx context.Context, was difference) error {
 			now, err := p.read(ctx, was.name)
-			if err != nil || !now.differ() || now[0].Version > was.versions[0] && now[1].Version > was.versions[1] {
-				return err // a write through the mirror has come by since
+			if err != nil || !was.lasts(now) {
+				return err
 			}
 			if err = p.Change(ctx, was.name, func(rec *stored.Record) (bool, error) { return rec.Exists(), nil }); err == nil {
 				behind[now.behind()].Add(1)

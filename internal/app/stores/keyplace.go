@@ -25,14 +25,17 @@ func notedKeyPlace(main space.Space) keyPlace {
 
 // keyPlace takes the space's record in Main, and in the store of the keys.
 func (s *Set) keyPlace(main, keys space.Space) keyPlace {
-	here := keyPlace{keys.Name(), fmt.Sprintf("%.400s", s.KeysName())}
+	return keyPlace{keyPlaceID(s.KeyTable != nil, s.KeysName(), main, keys), fmt.Sprintf("%.400s", s.KeysName())}
+}
+
+func keyPlaceID(isTable bool, name string, main, keys space.Space) string {
 	switch {
-	case s.KeyTable != nil:
-		here.id = strings.ToLower(here.name)
+	case isTable:
+		return strings.ToLower(fmt.Sprintf("%.400s", name))
 	case keys.Name() == main.Name():
-		here.id = inMain
+		return inMain
 	}
-	return here
+	return keys.Name()
 }
 
 // compareKeyPlace warns if the place that was noted last, which it returns, is not this process's.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/firn/firn/internal/app/compat"
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/storeurl"
 	"github.com/firn/firn/internal/leaseopt"
 	"github.com/firn/firn/internal/ledger"
 )
@@ -127,7 +128,7 @@ func (s *Set) openMainBesideKeys(ctx context.Context, intent Intent) error {
 	if cfg.Store == "" {
 		return nil
 	}
-	if cfg.SegmentTable != "" && (cfg.SegmentStore == "" || cfg.SegmentStore == cfg.Store) {
+	if s.tableIsInMain() {
 		intent = min(intent, Change) // the database is the other system's
 	}
 	err := s.openMain(ctx, intent)
@@ -138,16 +139,31 @@ func (s *Set) openMainBesideKeys(ctx context.Context, intent Intent) error {
 	return nil
 }
 
-func (s *Set) openKeyTable(ctx context.Context, intent Intent) error {
+func (s *Set) tableIsInMain() bool {
+	cfg := s.Config
+	return cfg.SegmentTable != "" && (cfg.SegmentStore == "" || cfg.SegmentStore == cfg.Store)
+}
+
+// tableSource returns the database of --segment-table.
+func (s *Set) tableSource() (source, error) {
 	cfg := s.Config
 	from := source{"segment-store", cfg.SegmentStore}
 	switch {
 	case from.url == "" && cfg.Store == "":
-		return cfg.Refuse("segment-table", "name the database that holds the table, with --store or --segment-store")
+		return from, cfg.Refuse("segment-table", "name the database that holds the table, with --store or --segment-store")
 	case from.url == "":
 		from = source{"store", cfg.Store}
 	case cfg.Space != "" && cfg.Store == "" && s.Main.Store == nil:
-		return cfg.Refuse("space", "another system's table does not say which space it is of: name the space's store too, with --store")
+		return from, cfg.Refuse("space", "another system's table does not say which space it is of: name the space's store too, with --store")
+	}
+	return from, nil
+}
+
+func (s *Set) openKeyTable(ctx context.Context, intent Intent) error {
+	cfg := s.Config
+	from, err := s.tableSource()
+	if err != nil {
+		return err
 	}
 	if err := s.openMainBesideKeys(ctx, intent); err != nil {
 		return err
@@ -188,15 +204,21 @@ func (s *Set) openOldMachines(ctx context.Context) error {
 		return nil
 	}
 	conn, err := s.openDatabase(ctx, from)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return s.UseOldMachines(conn)
+}
+
+// UseOldMachines sets OldMachines to the registry in conn.
+func (s *Set) UseOldMachines(conn *storeurl.Conn) error {
+	switch {
 	case conn.ZK != nil:
 		s.OldMachines = compat.ZooKeeperMachines(conn.ZK, s.Config.OldMachinesPath, s.Logger)
 	case conn.Kind == "mysql":
 		s.OldMachines = compat.MySQLMachines(conn.DB, s.Logger)
 	default:
-		return s.Config.Refuse(from.setting, "old servers keep their machine numbers in MySQL or ZooKeeper: want a mysql:// or zk:// URL")
+		return s.Config.Refuse("old-machines", "old servers keep their machine numbers in MySQL or ZooKeeper: want a mysql:// or zk:// URL")
 	}
 	return nil
 }

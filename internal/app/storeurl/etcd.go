@@ -54,7 +54,7 @@ func openEtcd(ctx context.Context, loc *location) (*Conn, error) {
 		client.Close()
 		return nil, err
 	}
-	return &Conn{Store: st, close: client.Close}, nil
+	return &Conn{Store: st, etcd: client, close: client.Close}, nil
 }
 
 // An etcdLogin puts a token on each call, and gets a new one when it is refused.

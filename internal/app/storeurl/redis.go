@@ -64,7 +64,7 @@ func openRedis(ctx context.Context, loc *location, opts Options) (*Conn, error) 
 		client.Close()
 		return nil, err
 	}
-	return &Conn{Store: st, Volatile: volatile, close: client.Close}, nil
+	return &Conn{Store: st, Volatile: volatile, redis: client, close: client.Close}, nil
 }
 
 // isVolatile reports whether the Redis would be refused as a store on its own.

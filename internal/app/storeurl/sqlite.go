@@ -68,7 +68,7 @@ func openSQLiteStore(ctx context.Context, path string, mustExist bool) (*Conn, e
 	}
 	db := sql.OpenDB(sqliteFile{path: path, uri: uri, mustExist: mustExist})
 	db.SetMaxOpenConns(1) // callers queue here, which is cheaper than polling for SQLite's lock
-	if err := prepareSQLite(ctx, db); err != nil {
+	if err := prepareSQLite(ctx, db, leaveWAL); err != nil {
 		db.Close()
 		return nil, err
 	}
@@ -92,10 +92,10 @@ func absolutePath(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// prepareSQLite leaves WAL mode and refuses a damaged table: SQLite reads the
+// prepareSQLite refuses a damaged table, and then calls finish. SQLite reads the
 // missing end of a file that was cut short as zeros, and so as no records.
 // quick_check would pass more of the files that were copied in mid-write.
-func prepareSQLite(ctx context.Context, db *sql.DB) error {
+func prepareSQLite(ctx context.Context, db *sql.DB, finish func(context.Context, *sql.DB) error) error {
 	const findDamage = `SELECT COALESCE(MIN(integrity_check), 'ok')
 		FROM (SELECT name FROM sqlite_schema WHERE name = 'firn_marks') t, pragma_integrity_check(t.name)`
 	verdict := "ok"
@@ -103,7 +103,7 @@ func prepareSQLite(ctx context.Context, db *sql.DB) error {
 		if err := db.QueryRowContext(ctx, findDamage).Scan(&verdict); err != nil || verdict != "ok" {
 			return err
 		}
-		return leaveWAL(ctx, db)
+		return finish(ctx, db)
 	})
 	switch code := sqliteCode(err); {
 	case verdict != "ok", code == sqlitelib.SQLITE_CORRUPT, code == sqlitelib.SQLITE_NOTADB:

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/go-zookeeper/zk"
+	"github.com/redis/go-redis/v9"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/store"
@@ -43,6 +45,8 @@ type Conn struct {
 	// Volatile reports a Redis that does not show the settings under which a crash loses nothing.
 	Volatile bool
 
+	etcd  *clientv3.Client
+	redis redis.UniversalClient
 	name  string
 	close func() error
 }
