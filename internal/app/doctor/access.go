@@ -12,6 +12,7 @@ import (
 	"github.com/firn/firn/internal/app/config"
 )
 
+// certificateNotice is longer than that of deploy/alerts.yaml, since the doctor is run seldom.
 const certificateNotice = 30 * day
 
 func (e *exam) checkCertificate(now time.Time) {
@@ -77,7 +78,7 @@ func advertisedHost(cfg *config.Config) string {
 func (e *exam) checkListeners() {
 	for _, listener := range []struct{ flag, addr string }{{"--http", e.cfg.HTTP}, {"--grpc", e.cfg.GRPC}, {"--resp", e.cfg.RESP}} {
 		r := e.on(checkListeners, listener.flag+" "+listener.addr)
-		hasToken, hasTLS := e.cfg.Token != "", e.cfg.Certificate != nil
+		hasToken, hasTLS := len(e.cfg.Tokens().Issuing) > 0, e.cfg.Certificate != nil
 		switch {
 		case listener.addr == "":
 		case config.IsLoopback(listener.addr):
