@@ -26,6 +26,11 @@ type site struct {
 	clock       reading
 }
 
+var nouns = map[stores.Role]string{
+	stores.MainStore: "store", stores.MirrorStore: "mirror", stores.KeyStore: "store of the keys",
+	stores.KeyTable: "database", stores.OldMachines: "old servers' registry",
+}
+
 // site returns nil if the settings give no place that role.
 func (e *exam) site(roles ...stores.Role) *site {
 	if i := slices.IndexFunc(e.sites, func(s *site) bool { return slices.Contains(roles, s.Role) }); i >= 0 {
@@ -59,23 +64,25 @@ func (e *exam) open(ctx context.Context, s *site) {
 	if err == nil {
 		s.visit = visit
 		if visit.Absent && !s.LeftAbsent {
-			r.ok("it has not been set up yet, and the first start would do that, as --%s", s.Role)
+			r.ok("the %s has not been set up yet, which the first start would do", nouns[s.Role])
 		} else {
-			r.ok("it answers, as --%s", s.Role)
+			r.ok("the %s can be reached", nouns[s.Role])
 		}
 		return
 	}
-	cause := strings.TrimPrefix(withoutKind(err), "store "+s.Name+": ")
+	cause := strings.Replace(withoutKind(err), "store "+s.Name+": ", "", 1)
 	switch {
 	case errors.Is(err, firn.ErrInvalid):
 		e.noteWrongSetting(err)
 		r.fail(cause, "correct the URL")
 	case errors.Is(err, storeurl.ErrNeedsWrite):
 		r.unchecked(cause, "start the server, which undoes it safely, and run firn doctor again")
+	case strings.Contains(s.Name, "sqlite:"):
+		r.fail(cause, "check the path, this user's rights to the file, and that no process keeps it locked")
 	case stores.IsDown(err):
 		r.fail(cause, "start it, or check the host, the port and the network between")
 	default:
-		r.fail(splitAdvice(cause, "check the URL's user, password, database and TLS parameters, and the rights that docs/stores.md lists"))
+		r.fail(cause, "check the URL's user, password, database and TLS parameters, and the rights that docs/stores.md lists")
 	}
 }
 

@@ -44,12 +44,21 @@ func (e *exam) checkSnowflakes(ctx context.Context, main home) {
 	}
 	registry, err := lease.List(ctx, main.Store, options...)
 	if err != nil {
-		onLayout.refuse(err)
+		refuseUnlessSlow(onLayout, err)
 		onWorkers.unchecked("the layout is not settled", fixOthersFirst)
 		return
 	}
 	checkLayoutsLife(onLayout, registry.Layout, time.Now())
 	e.checkWorkers(ctx, onWorkers, main)
+}
+
+// refuseUnlessSlow is for a listing, which a starting server tries again, and on Redis speeds up with a write.
+func refuseUnlessSlow(r reporter, err error) {
+	if errors.Is(err, context.DeadlineExceeded) {
+		r.unchecked(withoutKind(err), fixTryAgain)
+	} else {
+		r.refuse(err)
+	}
 }
 
 func checkLayoutsLife(r reporter, layout snowflake.Layout, now time.Time) {
@@ -91,7 +100,7 @@ func (e *exam) checkWorkers(ctx context.Context, r reporter, main home) {
 		e.noteWrongSetting(err)
 		r.fail(withoutKind(err), "choose a --region, --worker, --workers and --width that fit")
 	case err != nil:
-		r.refuse(err)
+		refuseUnlessSlow(r, err)
 	default:
 		reportVacancy(r, vacancy, int64(e.cfg.Width), e.cfg.Worker != nil)
 	}

@@ -156,11 +156,19 @@ func (e *exam) readKeysHome(ctx context.Context, main home) home {
 		}
 	}
 	if main.unusable == "" && keys.unusable == "" {
-		if other := stores.OtherKeyPlace(place, main.space, keys.space); other != "" {
-			e.on(checkSpace, place.Name).warn(
-				fmt.Sprintf("these settings keep the keys here, but the last server kept them in %s; keys of one name in two places repeat each other's IDs", other),
-				"give every server the same --segment-store and --segment-table")
-		}
+		e.checkKeyPlace(place, main.space, keys.space)
 	}
 	return keys
+}
+
+func (e *exam) checkKeyPlace(place stores.Place, main, keys space.Space) {
+	switch r, other := e.on(checkSpace, place.Name), stores.OtherKeyPlace(place, main, keys); {
+	case other == "":
+	case place.Role == stores.KeyStore && other == "store "+place.Name:
+		r.fail("the last server kept the keys here, but the store has been emptied or replaced since",
+			`restore it, and follow "After restoring a backup" in docs/stores.md`)
+	default:
+		r.warn(fmt.Sprintf("these settings keep the keys here, but the last server kept them in %s; keys of one name in two places repeat each other's IDs", other),
+			"give every server the same --segment-store and --segment-table")
+	}
 }

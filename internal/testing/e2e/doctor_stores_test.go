@@ -179,6 +179,31 @@ func TestDoctorChecksTheRightsOnRedis(t *testing.T) {
 	m.Doctor("--store", url+"?allow-lost-writes=true").exits(1).says("rights", "failed", "OOM")
 }
 
+func TestDoctorWorksOnARedisCluster(t *testing.T) {
+	t.Parallel()
+	_, busPort, _ := strings.Cut(testserver.FreeAddr(), ":")
+	node := testserver.Start(t, testserver.Redis, "--cluster-enabled", "yes", "--cluster-port", busPort, "--cluster-announce-ip", "127.0.0.1")
+	admin := redisAdmin(t, "redis://"+node.Addr)
+	must(t, admin.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
+	eventually(t, "the cluster is up", func() bool { return strings.Contains(admin.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+	newMachine(t).Doctor("--store", "redis://"+node.Addr+"?cluster=true").exits(0).
+		says("rights", "ok").says("durability", "ok").says("replicas", "ok").says("clock", "ok").says("keys", "ok")
+	if keys := admin.DBSize(t.Context()).Val(); keys != 0 {
+		t.Errorf("the doctor left %d keys", keys)
+	}
+}
+
+func TestDoctorWorksBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	node := testserver.Shared(t, testserver.Postgres)
+	url := node.URL(t)
+	m := newMachine(t, "FIRN_STORE="+strings.Replace(url, node.Addr, node.StartPgBouncer(t, 2), 1))
+	m.Doctor().exits(0).says("rights", "ok", "may create")
+	m.Must("keys", "create", "order")
+	m.Doctor().exits(0).says("rights", "ok").says("durability", "ok").says("replicas", "ok").says("clock", "ok").says("keys", "ok", "1 key")
+	m.Doctor("--mirror", url).exits(1).says("mirror", "failed", "two names of one store")
+}
+
 func TestDoctorChecksTheRightsOnEtcd(t *testing.T) {
 	t.Parallel()
 	node, m := testserver.Start(t, testserver.Etcd, "--bcrypt-cost", "4"), newMachine(t)
@@ -254,6 +279,8 @@ func TestDoctorFindsReplicas(t *testing.T) {
 			onReplica := strings.Replace(url, primary.Addr, replica.Addr, 1)
 			m.Doctor("--store", onReplica).exits(1).says("rights", "failed", "replica", "name the primary").says("workers", "ok")
 			if kind == testserver.Redis {
+				sentinel := testserver.StartSentinel(t, "ids", primary)
+				m.Doctor("--store", "redis://"+sentinel.Addr+"?sentinel=ids").exits(0).says("rights", "ok").says("replicas", "warning")
 				return
 			}
 
@@ -307,9 +334,9 @@ func TestDoctorGoesOnPastADeadStore(t *testing.T) {
 	refusing.Cut()
 	dead := withAccount(refusing.Route(live), "firn")
 
-	m.Doctor("--store", dead).exits(1).says("connection", "failed", "start it").says("listeners", "ok")
+	d := m.Doctor("--store", dead).exits(1).says("connection", "failed", "start it").says("listeners", "ok")
 	for _, check := range []string{"rights", "durability", "replicas", "space", "clock", "layout", "workers", "keys"} {
-		m.Doctor("--store", dead).says(check, "unchecked").never(check, "ok")
+		d.says(check, "unchecked").never(check, "ok")
 	}
 	m.Doctor("--store", dead, "--mirror", live).exits(1).says("keys", "warning", `"seat"`).says("mirror", "unchecked", "unmirror").
 		says("workers", "unchecked", "one store of the mirror").never("workers", "ok")

@@ -8,6 +8,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -44,7 +45,7 @@ func TestDoctorTakesTheServersSettings(t *testing.T) {
 		says("connection", "ok", "from-file.db").says("workers", "ok", "64-95", "needs 3").says("settings", "warning", "FIRN_TOKEN")
 
 	for _, args := range [][]string{
-		{"--width", "0"}, {"--region", "32"}, {"--worker", "1024"}, {"--store", "mysql://u:" + doctorSecret + "@127.0.0.1:1"},
+		{"--width", "0"}, {"--region", "32"}, {"--worker", "1024"}, {"--store", "mysql://u:" + doctorSecret + "@/"},
 		{"--store", "u:" + doctorSecret + "@db"}, {"--store", "sqlite:a.db", "--mirror", "sqlite:./a.db"}, {"--segment-table", "leaf_alloc"},
 	} {
 		doctor, serve := m.Run(append([]string{"doctor"}, args...)...), m.Run(append([]string{"serve"}, args...)...)
@@ -85,7 +86,6 @@ func TestDoctorChecksTheSpace(t *testing.T) {
 
 	editRecord(t, st, "default/space", func(rec *store.Record) { rec.Attrs["lost"], rec.Attrs["lost-at"] = "a key went back", "1" })
 	m.Doctor("--space", name).exits(1).says("space", "failed", "a key went back", "firn store recover").never("space", "ok")
-	m.Must("next") // so that a recovery finds a worker
 	m.Must("store", "recover", "--by", "1000")
 	m.Doctor("--space", name, "--workers", "0-3", "--width", "4").exits(0).says("space", "ok").says("workers", "ok", "4 can be taken")
 
@@ -97,6 +97,12 @@ func TestDoctorChecksTheSpace(t *testing.T) {
 	m.Must("store", "move", "--to", "sqlite:new.db")
 	m.Doctor().exits(1).says("space", "failed", "has moved", "new.db")
 	m.Doctor("--store", "sqlite:new.db").exits(0)
+
+	m, _ = sqliteSite(t)
+	m = m.With("FIRN_SEGMENT_STORE=sqlite:keys.db")
+	m.Doctor("--space", strings.TrimSpace(m.Must("store", "init"))).exits(0).says("space", "ok", "keys.db").never("space", "warning")
+	must(t, os.Remove(filepath.Join(m.Home, "keys.db")))
+	m.Doctor().exits(1).says("space", "failed", "keys.db", "emptied")
 }
 
 func TestDoctorChecksTheMirror(t *testing.T) {
