@@ -50,7 +50,7 @@ func (e *exam) checkCrash(s *site) {
 		switch {
 		case partner != nil && len(partner.durability.Risks) == 0:
 			e.covered(checkDurability, s, risk.Cause)
-		case partner != nil && !(s.visit.Volatile && partner.visit.Volatile) && (risk.Tolerable || onlyTolerable(partner)):
+		case partner != nil && (risk.Tolerable || onlyTolerable(partner)) && !bothVolatile(s, partner):
 			r.warn(risk.Cause+", and the mirror's other store can lose writes too", risk.Fix)
 		case partner != nil:
 			r.fail(risk.Cause+", and the mirror's other store can lose writes too, so one power cut can repeat IDs", risk.Fix)
@@ -67,6 +67,9 @@ func (e *exam) checkCrash(s *site) {
 		r.ok("a write that it has acknowledged survives a crash")
 	}
 }
+
+// bothVolatile reports the pair that a server refuses, whatever the user has accepted.
+func bothVolatile(a, b *site) bool { return a.visit.Volatile && b.visit.Volatile }
 
 func onlyTolerable(s *site) bool {
 	for _, risk := range s.durability.Risks {
