@@ -45,6 +45,32 @@ func (l *loader) readAgain(path string) ([]byte, error) {
 	return text, err
 }
 
+// readSecret returns what is given as name or as name-file, whichever ranks higher, and the path if that is the file.
+// Errors call it a noun.
+func (l *loader) readSecret(name, noun string) (secret value, path string, err error) {
+	secret, file := l.values[name], l.values[name+"-file"]
+	switch {
+	case !file.given() || file.rank < secret.rank:
+		return secret, "", nil
+	case file.rank == secret.rank:
+		return value{}, "", fmt.Errorf("%s and %s give the same %s twice: remove one of them", secret.origin, file.origin, noun)
+	}
+	text, err := l.readAgain(file.text)
+	if err != nil {
+		return value{}, "", file.withOrigin(err)
+	}
+	if strings.TrimSpace(string(text)) == "" {
+		return value{}, "", file.withOrigin(fmt.Errorf("%s is empty: write the %s in it", file.text, noun))
+	}
+	return value{string(text), file.origin, file.rank}, file.text, nil
+}
+
+func (l *loader) readPublicIDKeys(c *Config) error {
+	keys, _, err := l.readSecret("public-id-keys", "key")
+	c.PublicIDKeys, c.origins["public-id-keys"] = strings.TrimSpace(keys.text), keys.origin
+	return err
+}
+
 func (l *loader) readCertificate(c *Config) error {
 	cert, key := l.values["tls-cert"], l.values["tls-key"]
 	switch {

@@ -54,22 +54,18 @@ func (l *loader) readTokens(c *Config) (err error) {
 
 // readToken reads the setting name or name-file, whichever ranks higher. Of a file's tokens, a command sends the first.
 func (l *loader) readToken(name string, purpose access.Purpose) (first string, listed []access.Token, err error) {
-	token, file := l.values[name], l.values[name+"-file"]
-	if file.given() && file.rank == token.rank {
-		return "", nil, fmt.Errorf("%s and %s give the same token twice: remove one of them", token.origin, file.origin)
-	}
-	if file.rank <= token.rank {
-		if err := access.CheckSecret(token.text); err != nil {
-			return "", nil, token.withOrigin(err)
-		}
-		return token.text, nil, nil
-	}
-	text, err := l.readAgain(file.text)
+	secret, path, err := l.readSecret(name, "token")
 	if err != nil {
-		return "", nil, file.withOrigin(err)
+		return "", nil, err
 	}
-	if listed, err = access.Parse(string(text), purpose); err != nil {
-		return "", nil, file.withOrigin(fmt.Errorf("%s: %w", file.text, err))
+	if path == "" {
+		if err := access.CheckSecret(secret.text); err != nil {
+			return "", nil, secret.withOrigin(err)
+		}
+		return secret.text, nil, nil
+	}
+	if listed, err = access.Parse(secret.text, purpose); err != nil {
+		return "", nil, secret.withOrigin(fmt.Errorf("%s: %w", path, err))
 	}
 	return listed[0].Secret, listed, nil
 }

@@ -29,7 +29,7 @@ var clientScenarios = map[string]func(stage){
 	"threads and batches": threadsAndBatches, "names of keys": namesOfKeys, "layouts": clientLayouts,
 	"age": ageOfIDs, "idle and waste": idleAndWaste, "drop": dropHeld,
 	"ordered key": clientOrderedKey, "dated key": clientDatedKey, "bounded key": clientBoundedKey, "errors": clientErrors,
-	"token and TLS": tokenAndTLS, "spaces": clientSpaces, "bad replies": badReplies,
+	"token and TLS": tokenAndTLS, "limited token": limitedToken, "spaces": clientSpaces, "bad replies": badReplies,
 	"kill": serverIsKilled, "all down": allServersDown, "frozen server": serverIsFrozen, "rolling restart": rollingRestart,
 	"frozen client": clientIsFrozen, "exit": programExits,
 }
