@@ -13,6 +13,7 @@ func commands() []*cobra.Command {
 		newKeysCommand(),
 		newWorkersCommand(),
 		newStoreCommand(),
+		newDoctorCommand(),
 		newAuditCommand(),
 		newBackfillCommand(),
 		newSQLCommand(),

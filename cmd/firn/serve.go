@@ -11,6 +11,8 @@ import (
 	"github.com/firn/firn/internal/app/server"
 )
 
+const serverSettings = config.StoreFlags | config.LayoutFlags | config.LeaseFlags | config.SegmentFlags | config.ServeFlags
+
 func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -31,7 +33,7 @@ It reloads its tokens and certificate when their files change, and on SIGHUP.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              runServe,
 	}
-	addSettings(cmd, config.StoreFlags|config.LayoutFlags|config.LeaseFlags|config.SegmentFlags|config.ServeFlags)
+	addSettings(cmd, serverSettings)
 	return cmd
 }
 
