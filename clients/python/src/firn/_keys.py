@@ -1,0 +1,128 @@
+"""The streams of segment keys."""
+
+import threading
+import weakref
+from functools import partial
+from math import inf
+from time import monotonic, time
+
+from firn import _fork
+from firn._api import Key
+from firn._buffer import Buffer, Request
+from firn._checks import key_name
+from firn._fork import unforked
+from firn._pending import Pending
+from firn._replies import Grant, KeySettings, read_grant, read_settings
+from firn._servers import Question, Servers
+from firn._stock import Life, Pace
+
+_HORIZON_SECONDS = 600
+_FIRST_COUNT = 1000
+_MAX_HOLDERS = 10_000
+
+
+class HeldKey(Buffer, Key):
+    _serves_in_parts = False
+
+    def __init__(self, servers: Servers, keys: "Keys", name: str) -> None:
+        self._keys, self._name = keys, name
+        self._previous: tuple[int, str] | None = None  # the end and the space of the last reply
+        self._window_seen = 0
+        super().__init__(servers)
+
+    # Unlike Buffer's, these read no clock for a plain key, and both clocks for a dated one.
+
+    def next(self) -> int:
+        if unforked and (self._until == inf or (monotonic() < self._until and time() < self._wall_until)):
+            try:
+                return self._window.popleft()
+            except IndexError:
+                pass
+        return self.take(1)[0]
+
+    async def anext(self) -> int:
+        if unforked and (self._until == inf or (monotonic() < self._until and time() < self._wall_until)):
+            try:
+                return self._window.popleft()
+            except IndexError:
+                pass
+        return (await self.atake(1))[0]
+
+    def used_unnoticed(self) -> bool:
+        """Report whether IDs have left the window since the last look."""
+        seen, self._window_seen = self._window_seen, len(self._window)
+        return self._window_seen < seen
+
+    def release(self) -> None:
+        with self._lock:
+            self._empty()
+
+    def _note_use(self) -> None:
+        self._window_seen = len(self._window)
+        self._keys.note_use(self)
+
+    def _new_pace(self) -> Pace:
+        return Pace(_HORIZON_SECONDS, _FIRST_COUNT)
+
+    def _least_count(self) -> int:
+        settings = self._settings or KeySettings()
+        return 0 if settings.ordered else min(settings.step, _FIRST_COUNT)
+
+    def _question(self, request: Request) -> Question[Grant]:
+        query: dict[str, str | int] = {"key": self._name, "count": request.count, "min_count": request.lacking}
+        lowest_id = 1
+        if self._previous:
+            query["previous_end"], query["previous_space"] = self._previous
+            lowest_id = self._previous[0]
+        read = partial(read_grant, min_count=request.lacking, count=request.count, lowest_id=lowest_id)
+        return Question("POST", "/v1/runs/segment", query, read)
+
+    def _admit(self, request: Request, grant: Grant) -> Life:
+        self._settings, self._previous = grant.settings, (grant.runs[-1][-1] + 1, grant.space)
+        if grant.fresh_for_ms is None and not grant.settings.ordered:
+            return Life()
+        # A thousandth is taken off for a clock that runs slow. The monotonic one also stops in a suspend.
+        seconds = (grant.fresh_for_ms or 0) / 1000 * 0.999
+        return Life(end=request.sent + seconds, wall_end=request.wall_sent + seconds)
+
+    def _ask_settings(self) -> Pending[KeySettings]:
+        return self._servers.info(read_settings, self._name)
+
+
+class Keys:
+    """Gives one stream for each name, and lets only the most recently used hold IDs."""
+
+    def __init__(self, servers: Servers) -> None:
+        self._servers = servers
+        self.holders: dict[str, HeldKey] = {}  # the longest idle first; it may be read without the lock
+        self._alive: weakref.WeakValueDictionary[str, HeldKey] = weakref.WeakValueDictionary()
+        self._after_fork()
+        _fork.watch(self)
+
+    def _after_fork(self) -> None:
+        self._lock = threading.Lock()
+
+    def find(self, name: str) -> HeldKey:
+        key_name(name)
+        _fork.catch_up()
+        with self._lock:
+            key = self._alive.get(name)
+            if key is None:
+                key = self._alive[name] = HeldKey(self._servers, self, name)
+        self.note_use(key)
+        return key
+
+    def all(self) -> list[HeldKey]:
+        with self._lock:
+            return list(self._alive.values())
+
+    def note_use(self, key: HeldKey) -> None:
+        with self._lock:
+            self.holders.pop(key.name, None)
+            self.holders[key.name] = key
+            while len(self.holders) > _MAX_HOLDERS:
+                oldest = self.holders.pop(next(iter(self.holders)))
+                if oldest.used_unnoticed():
+                    self.holders[oldest.name] = oldest
+                else:
+                    oldest.release()
