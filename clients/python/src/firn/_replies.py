@@ -110,7 +110,7 @@ def read_grant(document: Document, min_count: int, count: int, lowest_id: int) -
 def read_settings(document: Document) -> KeySettings:
     settings = member(document, "settings", dict, {})
     return KeySettings(
-        _number(settings, "step", 1, default=KeySettings.step),
+        _number(settings, "step", 0, default=0) or KeySettings.step,  # an ordered key has none
         member(settings, "period", str, ""),
         _number(settings, "digits", 0, 19, default=0),
         member(settings, "format", str, ""),
