@@ -7,7 +7,7 @@ import pytest
 from stub import PATIENCE, Stub
 
 import firn
-from firn import _buffer, _keys
+from firn import _buffer, _keys, _snowflake
 
 
 @pytest.fixture
@@ -61,8 +61,9 @@ class Clock:
 def clock(monkeypatch):
     """Stop the clocks by which IDs age. Timeouts still run."""
     clock = Clock()
-    for module in (_buffer, _keys):
+    for module in (_buffer, _keys, _snowflake):
         monkeypatch.setattr(module, "monotonic", lambda: clock.now)
+    for module in (_buffer, _keys):
         monkeypatch.setattr(module, "time", lambda: clock.wall)
     return clock
 

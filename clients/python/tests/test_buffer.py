@@ -57,6 +57,55 @@ def test_no_id_is_older_than_max_age(ids, clock, call):
     assert call(ids.snowflake) == 65
 
 
+@pytest.fixture
+def timer(monkeypatch):
+    """An event that the timer of a rush waits for."""
+    due = threading.Event()
+    monkeypatch.setattr("firn._snowflake.sleep", lambda _: due.wait(PATIENCE))
+    yield due
+    due.set()
+
+
+def take_at_rate(stream, stub, clock, rate):
+    """Return the lowest ID that has not been fetched by the end."""
+    stream.take(100_000)
+    stream.take(1)
+    settle(stream)
+    for _ in range(10_000):
+        stream.next()
+        clock.now += 1 / rate
+    settle(stream)
+    return stub.next
+
+
+def test_below_a_million_a_second_the_age_needs_no_timer(ids, stub, clock, timer):
+    unfetched = take_at_rate(ids.snowflake, stub, clock, 900_000)
+    clock.now += 1
+    assert ids.snowflake.next() == unfetched
+
+
+def test_in_a_rush_a_timer_guards_the_age(ids, stub, clock, timer):
+    unfetched = take_at_rate(ids.snowflake, stub, clock, 5_000_000)
+    assert ids.snowflake._unclocked
+    timer.set()
+    eventually(lambda: not ids.snowflake._timer_runs)
+    clock.now += 1
+    assert ids.snowflake.next() == unfetched
+
+
+def test_a_late_timer_lets_out_at_most_one_window(ids, stub, clock, timer):
+    unfetched = take_at_rate(ids.snowflake, stub, clock, 5_000_000)
+    clock.now += 1
+    assert 0 < sum(ids.snowflake.next() < unfetched for _ in range(5000)) <= 2048
+
+
+def test_a_short_max_age_never_relies_on_the_timer(connect, stub, clock, timer):
+    stream = connect(stub.url, max_age=0.25).snowflake
+    unfetched = take_at_rate(stream, stub, clock, 5_000_000)
+    clock.now += 0.25
+    assert stream.next() == unfetched
+
+
 def test_a_late_reply_serves_only_those_who_waited_when_it_was_sent(ids, stub, clock, pool):
     stub.gate.clear()
     [early] = line_up(pool, ids.snowflake, [1])

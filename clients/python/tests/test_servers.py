@@ -90,6 +90,8 @@ def test_moves_on_and_stays_with_the_server_that_answered(connect, stub, new_stu
     ("failure", "error"),
     [
         (problem(401, "wrong_token"), firn.UnauthorizedError),
+        (problem(403, "forbidden"), firn.UnauthorizedError),
+        ((403, "a proxy's page"), firn.UnauthorizedError),
         (problem(404, "off"), firn.InvalidError),
         ((200, {"space": "theirs"}), firn.MismatchError),
     ],

@@ -126,7 +126,8 @@ func TestPython(t *testing.T) {
 // TestPythonReadme installs the client in a new project with the README's commands, and runs its examples as written.
 func TestPythonReadme(t *testing.T) {
 	t.Parallel()
-	b, shell := builtPython(t), testserver.Program(t, "sh")
+	builtPython(t) // skips if Python or the registry is missing
+	shell := testserver.Program(t, "sh")
 	blocks := map[string][]string{}
 	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(repositoryFile(t, pythonFolder+"/README.md"), -1) {
 		blocks[block[1]] = append(blocks[block[1]], block[2])

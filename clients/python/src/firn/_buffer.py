@@ -4,6 +4,7 @@
 2. The window is a deque of the next few IDs. Callers pop from it without a lock, since popleft is atomic
    with or without the GIL. All else happens under the lock, after the window has gone back to the stock.
 3. The lock is never held while waiting, so an event loop may take it.
+   Each kind of stream has its own next and anext, which call no Python code until the window is empty.
 4. One job at a time fetches, in a worker's thread. Only a call starts it.
 """
 
@@ -20,7 +21,6 @@ from firn import _fork
 from firn._api import Stream
 from firn._checks import MAX_COUNT, whole_number
 from firn._errors import ClosedError
-from firn._fork import unforked
 from firn._pending import Pending
 from firn._replies import Grant
 from firn._servers import Question, RefusalError, Servers
@@ -30,6 +30,7 @@ _RETRY_SECONDS = 0.1
 _SMALLEST_WINDOW = 4
 _LARGEST_WINDOW = 2048
 _BUSY_WINDOW_SECONDS = 0.01
+_RUSH_RATE = 1_000_000
 
 
 @dataclass(eq=False, slots=True)
@@ -79,26 +80,11 @@ class Buffer(Stream):
     def _admit(self, request: Request, grant: Grant) -> Life:
         """Learn from a reply, and return how long its IDs last."""
 
+    def _note_rush(self, now: float) -> None:
+        """Hear, under the lock, that the window was refilled for callers who take a million IDs a second."""
+
     def _note_use(self) -> None:
         """Hear, outside the lock, that the stream is in use."""
-
-    # These two are nearly all that a caller pays for, so they call no Python code until the window is empty.
-
-    def next(self) -> int:
-        if unforked and monotonic() < self._until:
-            try:
-                return self._window.popleft()
-            except IndexError:
-                pass
-        return self.take(1)[0]
-
-    async def anext(self) -> int:
-        if unforked and monotonic() < self._until:
-            try:
-                return self._window.popleft()
-            except IndexError:
-                pass
-        return (await self.atake(1))[0]
 
     def take(self, count: int) -> list[int]:
         runs = self._begin(count)
@@ -133,6 +119,7 @@ class Buffer(Stream):
 
     def _empty(self) -> None:
         self._window.clear()
+        self._unclocked = False  # whether callers may use the window without reading a clock
         self._lent = range(0)
         self._stock = Stock()
 
@@ -148,6 +135,7 @@ class Buffer(Stream):
             if count == 1 and self._window and now < self._until and time() < self._wall_until:
                 with suppress(IndexError):  # another thread filled it while this one waited for the lock
                     return [range(id := self._window.popleft(), id + 1)]
+            rush = self._in_a_rush(now)
             self._resize_window(now)
             self._recall_window(now)
             result = self._take_or_queue(count)
@@ -155,6 +143,8 @@ class Buffer(Stream):
                 self._servers.workers.submit(self._fetch)
                 self._fetching = True
             self._lend_window(now)
+            if rush and self._window:
+                self._note_rush(now)
         self._note_use()
         if not isinstance(result, list):
             self._servers.workers.stand_in()
@@ -182,6 +172,10 @@ class Buffer(Stream):
         return self._stock.count <= self._pace.low_water or now >= self._stock.batches[-1].life.half
 
     # The window
+
+    def _in_a_rush(self, now: float) -> bool:
+        emptied = self._window_size == _LARGEST_WINDOW and not self._window
+        return emptied and (now - self._lent_at) * _RUSH_RATE < len(self._lent)
 
     def _resize_window(self, now: float) -> None:
         """Keep it large only for a caller who empties it quickly. Each ID in it costs 40 bytes."""
@@ -219,7 +213,7 @@ class Buffer(Stream):
         if size > 0:
             self._lent, self._lent_at = batch.take(size), now
             self._pace.used += len(self._lent)
-            self._until, self._wall_until = until, batch.life.wall_end
+            self._until, self._wall_until, self._unclocked = until, batch.life.wall_end, until == inf
             self._window.extend(self._lent)
 
     # The fetching job

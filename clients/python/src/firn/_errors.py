@@ -10,7 +10,7 @@ class InvalidError(Error, ValueError):
 
 
 class UnauthorizedError(InvalidError):
-    """The token is missing or wrong."""
+    """The token is missing or wrong, or may not take these IDs."""
 
 
 class UnavailableError(Error):

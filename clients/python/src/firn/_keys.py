@@ -3,7 +3,6 @@
 import threading
 import weakref
 from functools import partial
-from math import inf
 from time import monotonic, time
 
 from firn import _fork
@@ -30,10 +29,8 @@ class HeldKey(Buffer, Key):
         self._window_seen = 0
         super().__init__(servers)
 
-    # Unlike Buffer's, these read no clock for a plain key, and both clocks for a dated one.
-
     def next(self) -> int:
-        if unforked and (self._until == inf or (monotonic() < self._until and time() < self._wall_until)):
+        if unforked and (self._unclocked or (monotonic() < self._until and time() < self._wall_until)):
             try:
                 return self._window.popleft()
             except IndexError:
@@ -41,7 +38,7 @@ class HeldKey(Buffer, Key):
         return self.take(1)[0]
 
     async def anext(self) -> int:
-        if unforked and (self._until == inf or (monotonic() < self._until and time() < self._wall_until)):
+        if unforked and (self._unclocked or (monotonic() < self._until and time() < self._wall_until)):
             try:
                 return self._window.popleft()
             except IndexError:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPException
 from time import monotonic, sleep
@@ -176,6 +177,10 @@ class Servers:
             return UnavailableError(f"it redirects with status {response.status}, and no redirect is followed")
         if response.status == 401:
             return UnauthorizedError("the token is missing or wrong")
+        if response.status == 403:
+            with suppress(BadReplyError):
+                return UnauthorizedError(f"status 403: {read_problem(read_document(response.body)).detail}")
+            return UnauthorizedError("status 403")
         problem = read_problem(read_document(response.body))
         if problem.code == "no_route":
             return UnavailableError("it has no such route: the server is older than this client, or the URL's path is wrong")
