@@ -30,7 +30,7 @@ def nanoseconds_per_id(chunk: Contender) -> float:
     return seconds / real * 1e9
 
 
-def compare(ids: firn.Client, key: str, rounds: int) -> None:
+def compare(ids: firn.Client, clocked: firn.Client, key: str, rounds: int) -> None:
     generator, orders = SnowflakeGenerator(1), ids.key(key)
 
     async def in_task() -> list[int]:
@@ -43,6 +43,7 @@ def compare(ids: firn.Client, key: str, rounds: int) -> None:
             "key": lambda: [orders.next() for _ in CHUNK],
             "uuid.uuid4": lambda: [uuid.uuid4() for _ in CHUNK],
             "key by name": lambda: [ids.key(key).next() for _ in CHUNK],
+            "snowflake, reading the clock each time": lambda: [clocked.snowflake.next() for _ in CHUNK],
             "snowflake, asyncio": lambda: runner.run(in_task()),
             "snowflake, 1,000 a call": lambda: ids.snowflake.take(1000),
         }
@@ -76,8 +77,8 @@ def steady(ids: firn.Client, key: str, seconds: int) -> None:
 
 
 def main(server: str, key: str, rounds: str, steady_seconds: str = "30") -> None:
-    with firn.connect(server) as ids:
-        compare(ids, key, int(rounds))
+    with firn.connect(server) as ids, firn.connect(server, max_age=0.25) as clocked:
+        compare(ids, clocked, key, int(rounds))
     with firn.connect(server) as ids:
         steady(ids, key, int(steady_seconds))
 

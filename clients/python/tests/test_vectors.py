@@ -120,6 +120,9 @@ def test_the_fake_has_starts_formats_and_failures():
         for call in (key.next, fake.snowflake.next, fake.check):
             with pytest.raises(firn.UnavailableError, match="down"):
                 call()
+        fake.fail(firn.HaltedError)
+        with pytest.raises(firn.HaltedError):
+            key.take(2)
         fake.fail(None)
         assert key.label(key.next()) == "ORD-20261225-000123"
         fake.define("last", start=2**63 - 1)

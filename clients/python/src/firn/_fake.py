@@ -48,9 +48,9 @@ class Fake(Client):
         with self._lock:
             key._next, key._settings = start, settings
 
-    def fail(self, error: Exception | None) -> None:
+    def fail(self, error: Exception | type[Exception] | None) -> None:
         """Make check and each call for IDs raise the error, until this is called with None."""
-        self._error = error
+        self._error = error() if isinstance(error, type) else error
 
     def key(self, name: str) -> Key:
         return self._key(name)

@@ -3,6 +3,7 @@
 import io
 import os
 import socket
+import weakref
 from collections import deque
 from concurrent.futures import Future
 from contextlib import suppress
@@ -27,6 +28,12 @@ def _time_left(deadline: float) -> float:
     if left <= 0:
         raise TimeoutError("timed out")
     return left
+
+
+def _close_all(connections: deque[HTTPConnection]) -> None:
+    with suppress(IndexError):
+        while True:
+            connections.pop().close()
 
 
 class _DeadlineReader(io.RawIOBase):
@@ -61,6 +68,7 @@ class Endpoint:
         self._headers = {"Authorization": f"Bearer {config.token}"} if config.token else {}
         self._idle: deque[HTTPConnection] = deque()
         self._busy: set[HTTPConnection] = set()
+        weakref.finalize(self, _close_all, self._idle)
 
     def exchange(self, method: str, target: str, deadline: float) -> Response:
         """Raise OSError, HTTPException or ValueError unless a whole reply came by the deadline."""
@@ -75,11 +83,7 @@ class Endpoint:
 
     def hang_up(self) -> None:
         """Close the idle connections."""
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
-
-    __del__ = hang_up
+        _close_all(self._idle)
 
     def disown(self) -> None:
         """Close a forked child's copies of the sockets, without a byte to the server."""
@@ -87,7 +91,8 @@ class Endpoint:
             if connection.sock:
                 with suppress(OSError):
                     os.close(connection.sock.detach())
-        self._idle, self._busy = deque(), set()
+        self._idle.clear()
+        self._busy.clear()
 
     def _connect(self, deadline: float) -> HTTPConnection:
         host, port, timeout = self.address.host, self.address.port, _time_left(deadline)
