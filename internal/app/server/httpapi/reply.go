@@ -24,6 +24,8 @@ type problem struct {
 	Status int    `json:"status"`
 	Code   string `json:"code"`
 	Detail string `json:"detail"`
+
+	service.Refusal // only on the clients' routes, since callers of the older ones may allow no further member
 }
 
 var (
@@ -57,20 +59,27 @@ func WriteJSON(ctx *fasthttp.RequestCtx, status int, value any) {
 }
 
 // WriteError replies with the problem that err's class calls for.
-func WriteError(ctx *fasthttp.RequestCtx, err error) {
+func WriteError(ctx *fasthttp.RequestCtx, err error) { problemOf(err).write(&ctx.Response) }
+
+func problemOf(err error) problem {
 	class := service.Classify(err)
-	writeProblem(&ctx.Response, class.HTTPStatus(), class.String(), err.Error())
+	return problem{Status: class.HTTPStatus(), Code: class.String(), Detail: err.Error()}
 }
 
 func writeProblem(response *fasthttp.Response, status int, code, detail string) {
-	body, _ := json.Marshal(problem{fasthttp.StatusMessage(status), status, code, detail}) // strings and a number cannot fail
-	response.SetStatusCode(status)
+	problem{Status: status, Code: code, Detail: detail}.write(response)
+}
+
+func (p problem) write(response *fasthttp.Response) {
+	p.Title = fasthttp.StatusMessage(p.Status)
+	body, _ := json.Marshal(p) // strings and numbers cannot fail
+	response.SetStatusCode(p.Status)
 	response.SetBody(body)
 	header := &response.Header
 	header.SetContentType(typeProblem)
 	header.SetCanonical(cacheControl, noStore)
 	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
-	switch status {
+	switch p.Status {
 	case fasthttp.StatusUnauthorized:
 		header.Set(fasthttp.HeaderWWWAuthenticate, `Bearer realm="firn"`)
 	case fasthttp.StatusServiceUnavailable:
