@@ -6,8 +6,8 @@ export interface Options {
   token?: string | undefined;
   /** The ID space to insist on. By default it is that of the first server that answers. */
   space?: string | undefined;
-  /** The certificates to trust in place of Node's own, as the content of a PEM file. */
-  ca?: string | Uint8Array | undefined;
+  /** The certificates to trust in place of Node's own, as the content of one PEM file or several. */
+  ca?: string | Uint8Array | readonly (string | Uint8Array)[] | undefined;
   /** How long a call may wait, with all its retries: 1 ms to an hour, and 15 s by default. */
   timeoutMs?: number | undefined;
   /** How old a snowflake ID may be: 0 to an hour, and 1 s by default. With 0, every call asks a server. */

@@ -91,7 +91,12 @@ export class Link {
   #start(): Thread {
     const { port1: port, port2 } = new MessageChannel();
     const posted = new Int32Array(new SharedArrayBuffer(4));
-    const workerData: WorkerData = { settings: { ...this.settings, space: this.#space }, firstServer: this.#server, port: port2, posted };
+    const workerData: WorkerData = {
+      settings: { ...this.settings, space: this.#space },
+      firstServer: this.#server,
+      port: port2,
+      posted,
+    };
     // The program's flags and NODE_OPTIONS stay out: --input-type would change how the source is read,
     // and --import or --require would run the program's own code here, which may make a client in turn.
     const worker = new Worker(workerSource, { eval: true, execArgv: [], env: {}, name: 'firn', workerData, transferList: [port2] });

@@ -34,7 +34,9 @@ export class PublicIds {
   constructor(prefix: string, keys: string | Uint8Array | readonly (string | Uint8Array)[]) {
     // The message leaves the prefix out, since with the arguments swapped it would be a key.
     if (typeof prefix !== 'string' || !/^(?!_)\w{1,32}(?<!_)$/.test(prefix)) {
-      throw new InvalidError("the prefix must be 1 to 32 ASCII letters, digits and inner underscores, such as 'ord' with no last _");
+      throw new InvalidError(
+        "the prefix must be 1 to 32 ASCII letters, digits and inner underscores, such as 'ord' with no last _",
+      );
     }
     const secrets = toSecrets(keys);
     this.#prefix = `${prefix}_`;

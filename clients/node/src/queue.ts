@@ -123,7 +123,9 @@ export abstract class Queue<Want, Value, Reply> {
   #giveUp(waiter: Waiter<Want, Value>): void {
     const { timeoutMs, servers } = this.link.settings;
     const trouble = this.#trouble ?? `still waiting for ${servers.join(', ')}`;
-    this.wake(waiter, { failure: { kind: 'unavailable', message: `no Firn server met the call within ${timeoutMs} ms: ${trouble}` } });
+    this.wake(waiter, {
+      failure: { kind: 'unavailable', message: `no Firn server met the call within ${timeoutMs} ms: ${trouble}` },
+    });
     this.left();
   }
 }

@@ -41,11 +41,15 @@ export function toSettings(options: Options): Settings {
 function toServers(servers: Options['servers'], defaultScheme: string): string[] {
   const addresses = [servers].flat().flatMap((item) => splitList(String(item ?? '')));
   if (addresses.length < 1 || addresses.length > MAX_SERVERS) {
-    throw new InvalidError(`servers must name 1 to ${MAX_SERVERS} servers, such as http://localhost:6707; it names ${addresses.length}`);
+    throw new InvalidError(
+      `servers must name 1 to ${MAX_SERVERS} servers, such as http://localhost:6707; it names ${addresses.length}`,
+    );
   }
   // Before any message quotes an address: a password with a comma in it is spread over two of them.
   if (addresses.some((address) => /[@?#]/.test(address))) {
-    throw new InvalidError("a server's URL cannot have a user, a password, a query or a fragment; give a token as the option token");
+    throw new InvalidError(
+      "a server's URL cannot have a user, a password, a query or a fragment; give a token as the option token",
+    );
   }
   return addresses.map((address) => toServer(address, defaultScheme));
 }
@@ -71,7 +75,10 @@ function toWord(option: string, value: string | undefined): string | undefined {
 function toCertificates(ca: Options['ca']): string | undefined {
   if (!ca) return undefined;
   try {
-    const pem = Buffer.from(ca).toString().trim();
+    const pem = [ca]
+      .flat()
+      .map((file) => Buffer.from(file).toString().trim())
+      .join('\n');
     new X509Certificate(pem); // Node's TLS would pass over a text without one, and then trust nothing
     return pem;
   } catch {

@@ -30,12 +30,12 @@ export class Http {
   send(method: string, url: string, limitMs: number): Promise<Response> {
     const [transport, agent] = url.startsWith('https:') ? [https, this.#secure] : [http, this.#plain];
     return new Promise((resolve, reject) => {
-      let request: http.ClientRequest;
+      let request: http.ClientRequest | undefined;
       let failed = false;
       const fail = (error: Error): void => {
         failed = true;
         clearTimeout(timer);
-        request.destroy();
+        request?.destroy();
         reject(error);
       };
       const timer = setTimeout(() => fail(new NoAnswer(`no answer within ${Math.round(limitMs)} ms`)), limitMs);
@@ -63,7 +63,7 @@ export class Http {
           read(response);
         });
         request.on('error', (error: NodeJS.ErrnoException) => {
-          const closedWhileIdle = request.reusedSocket && !answered && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
+          const closedWhileIdle = request?.reusedSocket && !answered && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
           if (closedWhileIdle && !failed) start();
           else fail(error);
         });

@@ -68,7 +68,13 @@ export class Servers {
       }
       this.#current = server;
       if ('failure' in verdict) return { type: 'refused', failure: verdict.failure };
-      return { type: 'answered', reply: verdict.reply, server, sentAfterMs: sentAt - startedAt, tookMs: performance.now() - sentAt };
+      return {
+        type: 'answered',
+        reply: verdict.reply,
+        server,
+        sentAfterMs: sentAt - startedAt,
+        tookMs: performance.now() - sentAt,
+      };
     }
 
     const message = misses.map(({ miss }) => miss).join('; ');
@@ -98,10 +104,12 @@ export class Servers {
     }
     if (status >= 300 && status < 400) return { miss: `status ${status}, a redirect, which is never followed` };
     const problem = readProblem(request, body);
+    if (status === 403) return { miss: this.#quote(problem?.detail ?? 'status 403, forbidden'), unfit: 'unauthorized' };
     if (!problem) return { miss: `status ${status}, not from a Firn server` };
     const { code, retired, idsLeft } = problem;
     const message = this.#quote(problem.detail);
-    if (code === 'no_route') return { miss: 'it has no such route, so it is older than this client or the path in its URL is wrong' };
+    if (code === 'no_route')
+      return { miss: 'it has no such route, so it is older than this client or the path in its URL is wrong' };
     if (code === 'off') return { miss: message, unfit: 'invalid' };
     if (code === 'halted' || code === 'exhausted' || (status < 500 && (code === 'invalid' || code === 'unknown_key'))) {
       return this.#otherSpace(space ?? '') ?? { failure: { kind: code, message, retired, idsLeft } };

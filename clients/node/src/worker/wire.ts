@@ -71,7 +71,7 @@ function readInfo(reply: Members): InfoReply {
 function readSettings(value: unknown): KeySettings {
   const settings = object(value ?? {}, 'settings');
   return {
-    step: optional(settings.step, (step) => whole(step, 'step', 1)),
+    step: optional(settings.step, (step) => whole(step, 'step', 0)) || undefined, // an ordered key has none
     period: optional(settings.period, (period) => text(period, 'period')),
     digits: optional(settings.digits, (digits) => whole(digits, 'digits', 0, 19)),
     format: optional(settings.format, (format) => text(format, 'format')),
@@ -85,7 +85,10 @@ export function readLayout(value: unknown): Layout {
     const field = object(item, 'field');
     return { name: text(field.name, 'name'), bits: whole(field.bits, 'bits', 1, 63) };
   });
-  demand(fields[0]?.name === 'time' && fields.some((field) => field.name === 'sequence'), 'its layout lacks the time or the sequence');
+  demand(
+    fields[0]?.name === 'time' && fields.some((field) => field.name === 'sequence'),
+    'its layout lacks the time or the sequence',
+  );
   demand(fields.reduce((sum, field) => sum + field.bits, 0) <= 64, 'its layout has more than 64 bits');
   return { epochMs: whole(layout.epoch_ms, 'epoch_ms', 0), tickMs: whole(layout.tick_ms, 'tick_ms', 1), fields };
 }

@@ -10,7 +10,9 @@ import { Between, DataSource, EntitySchema, In, MoreThan } from 'typeorm';
 import { assertRising, postgres } from './support.mjs';
 
 // The README's schemas are compiled as written, beside test/typed: Drizzle's as an ES module, TypeORM's as CommonJS.
-const [drizzleSchema, typeormEntity] = [...readFileSync('README.md', 'utf8').matchAll(/```ts\n(.*?)```/gs)].map((block) => block[1]);
+const [drizzleSchema, typeormEntity] = [...readFileSync('README.md', 'utf8').matchAll(/```ts\n(.*?)```/gs)].map(
+  (block) => block[1],
+);
 cpSync('test/typed', 'build', { recursive: true });
 writeFileSync('build/schema.mts', drizzleSchema.replace('./firn.js', './firn.cjs'));
 writeFileSync('build/order.cts', typeormEntity.replace('./firn.js', './firn.cjs'));
@@ -41,23 +43,38 @@ test('Drizzle inserts one row, and 10,000 in one statement', async (t) => {
 });
 
 const fake = createFake();
-const Faked = new EntitySchema({ name: 'faked', columns: { id: { ...idColumn(fake.snowflake), primary: true }, item: { type: 'text' } } });
+const Faked = new EntitySchema({
+  name: 'faked',
+  columns: { id: { ...idColumn(fake.snowflake), primary: true }, item: { type: 'text' } },
+});
 const entities = [Order, Customer, Note, Profile, Tag, Faked];
-const source = await new DataSource({ type: 'postgres', url: postgres, entities, subscribers: [IdSubscriber], synchronize: true }).initialize();
+const source = await new DataSource({
+  type: 'postgres',
+  url: postgres,
+  entities,
+  subscribers: [IdSubscriber],
+  synchronize: true,
+}).initialize();
 after(() => source.destroy());
 
 test('TypeORM saves, finds, updates and removes', async () => {
   const repository = source.getRepository(Order);
   const order = await repository.save(repository.create({ item: 'first' }));
   const { id, number } = order;
-  assert.ok(id > 2n ** 53n);
+  assert.match(id, /^\d{18,19}$/);
   await repository.save(Object.assign(order, { item: 'changed' }));
-  for (const where of [id, In([id]), Between(id, id), MoreThan(id - 1n)]) {
-    assert.deepEqual((await repository.findBy({ id: where })).map((row) => ({ ...row })), [{ id, number, item: 'changed' }]);
+  for (const where of [id, In([id]), Between(id, id), MoreThan(BigInt(id) - 1n)]) {
+    assert.deepEqual(
+      (await repository.findBy({ id: where })).map((row) => ({ ...row })),
+      [{ id, number, item: 'changed' }],
+    );
   }
-  assert.equal((await repository.save({ id: 7n, item: 'given' })).id, 7n);
+  assert.equal((await repository.save({ id: '7', item: 'given' })).id, '7');
   await repository.remove(order);
-  assert.deepEqual((await repository.find()).map((row) => row.id), [7n]);
+  assert.deepEqual(
+    (await repository.find()).map((row) => row.id),
+    ['7'],
+  );
 });
 
 test('TypeORM inserts in bulk', async () => {
@@ -68,8 +85,11 @@ test('TypeORM inserts in bulk', async () => {
   await source.createQueryBuilder().insert().into(Order).values(items(500)).execute();
   const rows = await repository.find({ order: { id: 'ASC' } });
   assert.equal(rows.length, 11_000);
-  assert.deepEqual([...identifiers, ...saved].map((row) => row.id), rows.slice(0, 10_500).map((row) => row.id));
-  assertRising(rows.map((row) => row.number));
+  assert.deepEqual(
+    [...identifiers, ...saved].map((row) => row.id),
+    rows.slice(0, 10_500).map((row) => row.id),
+  );
+  assertRising(rows.map((row) => BigInt(row.number)));
 });
 
 test('an upsert in TypeORM keeps the ID of a row that exists', async () => {
@@ -82,10 +102,15 @@ test('an upsert in TypeORM keeps the ID of a row that exists', async () => {
 
 test('TypeORM cascades through relations', async () => {
   const customers = source.getRepository(Customer);
-  const customer = await customers.save(customers.create({ notes: [{ text: 'a' }, { text: 'b' }], tags: [{ name: 'new' }, { name: 'old' }], profile: { bio: 'c' } }));
+  const customer = await customers.save(
+    customers.create({ notes: [{ text: 'a' }, { text: 'b' }], tags: [{ name: 'new' }, { name: 'old' }], profile: { bio: 'c' } }),
+  );
   const load = async () => (await customers.find({ relations: { notes: true, tags: true, profile: true }, take: 5 }))[0];
   const loaded = await load();
-  assert.deepEqual(loaded.notes.map((note) => note.customerId), [customer.id, customer.id]);
+  assert.deepEqual(
+    loaded.notes.map((note) => note.customerId),
+    [customer.id, customer.id],
+  );
   assert.deepEqual(new Set(loaded.tags.map((tag) => tag.id)), new Set(customer.tags.map((tag) => tag.id)));
   assert.equal(loaded.profile.customerId, customer.id);
 
@@ -101,7 +126,7 @@ test('TypeORM cascades through relations', async () => {
 
 test('the fake stands in for TypeORM, and its failure fails the save', async () => {
   const repository = source.getRepository(Faked);
-  assert.equal((await repository.save({ item: 'a' })).id, 662082630451200000n);
+  assert.equal((await repository.save({ item: 'a' })).id, '662082630451200000');
   fake.failWith(new UnavailableError('down'));
   await assert.rejects(repository.save(items(3)), UnavailableError);
   await assert.rejects(repository.insert(items(3)), UnavailableError);

@@ -22,7 +22,13 @@ const byImport = `import { createClient } from '@firn/firn'; ${printId}
 const byRequire = `const { createClient } = require('@firn/firn'); ${printId}`;
 
 function node(args, env) {
-  return execFileSync(process.execPath, args, { cwd: here, env: { ...process.env, ...env }, encoding: 'utf8', stdio: 'pipe', timeout: timeoutMs });
+  return execFileSync(process.execPath, args, {
+    cwd: here,
+    env: { ...process.env, ...env },
+    encoding: 'utf8',
+    stdio: 'pipe',
+    timeout: timeoutMs,
+  });
 }
 
 function assertDistinctIds(output, count) {
@@ -30,10 +36,22 @@ function assertDistinctIds(output, count) {
   assert.equal(new Set(output.trim().split('\n')).size, count);
 }
 
-for (const [format, contents] of [['esm', byImport], ['cjs', byImport], ['cjs', byRequire]]) {
+for (const [format, contents] of [
+  ['esm', byImport],
+  ['cjs', byImport],
+  ['cjs', byRequire],
+]) {
   test(`bundled and minified as ${format}, from ${contents === byImport ? 'import' : 'require'}`, () => {
     const outfile = join(elsewhere, format === 'esm' ? 'bundle.mjs' : 'bundle.cjs');
-    buildSync({ stdin: { contents, resolveDir: here }, bundle: true, minify: true, keepNames: true, platform: 'node', format, outfile });
+    buildSync({
+      stdin: { contents, resolveDir: here },
+      bundle: true,
+      minify: true,
+      keepNames: true,
+      platform: 'node',
+      format,
+      outfile,
+    });
     assertDistinctIds(node([outfile]), 1);
   });
 }
@@ -58,7 +76,10 @@ for (const way of ['threads', 'cluster']) {
 }
 
 test('a call that waits keeps the program alive', () => {
-  assertDistinctIds(node(['-e', byRequire.replace(/console\.log\(String\((.*)nextSync\(\)\)\)/, '$1next().then(String).then(console.log)')]), 1);
+  assertDistinctIds(
+    node(['-e', byRequire.replace(/console\.log\(String\((.*)nextSync\(\)\)\)/, '$1next().then(String).then(console.log)')]),
+    1,
+  );
 });
 
 test('next and nextSync mix, in the order of the calls', async (t) => {

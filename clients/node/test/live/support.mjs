@@ -7,5 +7,8 @@ assert.ok(servers && postgres, 'run these tests by: go test ./internal/testing/e
 export const timeoutMs = 100_000;
 
 export function assertRising(ids) {
-  assert.ok(ids.length > 0 && ids.every((id, i) => typeof id === 'bigint' && id > (ids[i - 1] ?? 0n)), 'the IDs must be rising bigints');
+  assert.ok(
+    ids.length > 0 && ids.every((id, i) => typeof id === 'bigint' && id > (ids[i - 1] ?? 0n)),
+    'the IDs must be rising bigints',
+  );
 }

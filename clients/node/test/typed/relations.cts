@@ -3,7 +3,7 @@ import { Column, Entity, JoinColumn, JoinTable, ManyToMany, ManyToOne, OneToMany
 import { firn } from './firn.cjs';
 
 abstract class Identified {
-  @PrimaryColumn(idColumn(firn.snowflake)) id!: bigint;
+  @PrimaryColumn(idColumn(firn.snowflake)) id!: string;
 }
 
 @Entity()
@@ -22,13 +22,13 @@ export class Customer extends Identified {
 @Entity()
 export class Note extends Identified {
   @Column() text!: string;
-  @Column({ ...idColumn(), nullable: true }) customerId!: bigint | null;
+  @Column('bigint', { nullable: true }) customerId!: string | null;
   @ManyToOne(() => Customer, (customer) => customer.notes) customer!: Customer;
 }
 
 @Entity()
 export class Profile {
-  @PrimaryColumn(idColumn()) customerId!: bigint;
+  @PrimaryColumn('bigint') customerId!: string;
   @Column() bio!: string;
   @OneToOne(() => Customer, (customer) => customer.profile) @JoinColumn() customer!: Customer;
 }

@@ -13,7 +13,10 @@ test('servers work as they are typed', () => {
   for (const [servers, want] of [
     ['http://a:1/', ['http://a:1']],
     ['\ufeffa:1, HTTPS://B/ids//\r\n c,', ['http://a:1', 'https://b/ids', 'http://c:6707']],
-    [[new URL('http://a:1'), '[::1]', '[::1]:80/'], ['http://a:1', 'http://[::1]:6707', 'http://[::1]']],
+    [
+      [new URL('http://a:1'), '[::1]', '[::1]:80/'],
+      ['http://a:1', 'http://[::1]:6707', 'http://[::1]'],
+    ],
   ]) {
     assert.deepEqual(toSettings({ servers }).servers, want);
   }
@@ -58,7 +61,10 @@ test('errors match by instanceof between import and require', () => {
   assert.deepEqual(Object.keys(required).sort(), Object.keys(imported));
   assert.notEqual(required.FirnError, imported.FirnError);
   const names = Object.keys(imported).filter((name) => name.endsWith('Error'));
-  for (const [one, other] of [[required, imported], [imported, required]]) {
+  for (const [one, other] of [
+    [required, imported],
+    [imported, required],
+  ]) {
     for (const thrown of names) {
       const error = new one[thrown]('why');
       const matches = names.filter((name) => error instanceof other[name]);
@@ -67,14 +73,21 @@ test('errors match by instanceof between import and require', () => {
     }
   }
   class Own extends InvalidError {}
-  assert.deepEqual([new Own() instanceof Own, new Own() instanceof required.InvalidError, new InvalidError() instanceof Own], [true, true, false]);
+  assert.deepEqual(
+    [new Own() instanceof Own, new Own() instanceof required.InvalidError, new InvalidError() instanceof Own],
+    [true, true, false],
+  );
   for (const value of [null, undefined, 'text', new Error()]) assert.equal(value instanceof imported.FirnError, false);
 });
 
 test('a damaged reply is refused, or else is wholly valid', () => {
   const random = seeded(3);
   const request = { route: 'runs', key: 'order', count: 30, minCount: 10, previous: { end: 100n, space: 's' } };
-  const runs = [{ first: '100', count: 9, stride: '2' }, { first: '117', count: 5, stride: '1' }, { first: '9223372036854775800', count: 8, stride: '1' }];
+  const runs = [
+    { first: '100', count: 9, stride: '2' },
+    { first: '117', count: 5, stride: '1' },
+    { first: '9223372036854775800', count: 8, stride: '1' },
+  ];
   const whole = JSON.stringify({ space: 's', runs, fresh_for_ms: 5, settings: { step: 1 }, unknown: [] });
   const pieces = ['', '0', '1', '9', '-', '.5', 'e9', '"', 'null', '[]', ',', ' '];
   let accepted = 0;
@@ -92,7 +105,9 @@ test('a damaged reply is refused, or else is wholly valid', () => {
       assert.match(error.message, /^the reply is not valid/);
       continue;
     }
-    const ids = reply.runs.flatMap(({ first, count, stride }) => Array.from({ length: count }, (_, i) => first + BigInt(i) * stride));
+    const ids = reply.runs.flatMap(({ first, count, stride }) =>
+      Array.from({ length: count }, (_, i) => first + BigInt(i) * stride),
+    );
     assert.ok(ids.length >= 10 && ids.length <= 30 && ids.every((id, i) => id > (ids[i - 1] ?? 99n) && id < 2n ** 63n), body);
     accepted++;
   }

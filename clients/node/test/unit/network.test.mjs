@@ -32,21 +32,35 @@ const problem = (status, body) => (_request, response) => response.writeHead(sta
 
 test('a connection is kept, and one that was closed costs no failover', async (t) => {
   const sockets = [];
-  const first = await serve(t, (request, _response, answer) => (sockets.push(request.socket) === 3 ? request.socket.destroy() : answer()));
+  const first = await serve(t, (request, _response, answer) =>
+    sockets.push(request.socket) === 3 ? request.socket.destroy() : answer(),
+  );
   const firn = client(t, { servers: [first, await serve(t, problem(400, { code: 'invalid' }))] });
   for (const id of [1n, 2n, 3n]) assert.equal(await firn.snowflake.next(), id);
-  assert.deepEqual(sockets.map((socket) => sockets.indexOf(socket)), [0, 0, 0, 3]);
+  assert.deepEqual(
+    sockets.map((socket) => sockets.indexOf(socket)),
+    [0, 0, 0, 3],
+  );
 });
 
 test('the layout comes from a server that has one', async (t) => {
-  const layout = { epoch_ms: 0, tick_ms: 1, fields: [{ name: 'time', bits: 48 }, { name: 'sequence', bits: 16 }] };
+  const layout = {
+    epoch_ms: 0,
+    tick_ms: 1,
+    fields: [
+      { name: 'time', bits: 48 },
+      { name: 'sequence', bits: 16 },
+    ],
+  };
   const [without, having] = [await serve(t), await serve(t, (_request, _response, answer) => answer({ layout }))];
   assert.equal((await client(t, { servers: [without, having] }).snowflake.decode(7n)).sequence, 7);
   await assert.rejects(client(t, { servers: without }).snowflake.decode(7n), { name: 'InvalidError', message: /no layout/ });
 });
 
 test('a message never repeats the token, though a server does', async (t) => {
-  const servers = await serve(t, (request, response) => problem(400, { code: 'invalid', detail: request.headers.authorization })(request, response));
+  const servers = await serve(t, (request, response) =>
+    problem(400, { code: 'invalid', detail: request.headers.authorization })(request, response),
+  );
   await assert.rejects(connect({ servers, token: 's3cret', timeoutMs }), { name: 'InvalidError', message: 'Bearer [token]' });
 });
 

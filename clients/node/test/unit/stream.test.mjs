@@ -6,7 +6,11 @@ import { refusal, scriptedClient, seeded } from './support.mjs';
 const counts = (link) => link.requests.map(({ count, minCount }) => [count, minCount]);
 
 test('at a steady rate only the first call waits, and waste stays in proportion', (t) => {
-  for (const [perSecond, latencyMs] of [[3, 5], [1000, 5], [100_000, 20]]) {
+  for (const [perSecond, latencyMs] of [
+    [3, 5],
+    [1000, 5],
+    [100_000, 20],
+  ]) {
     for (const pick of [(firn) => firn.snowflake, (firn) => firn.key('order')]) {
       const { firn, link } = scriptedClient(t);
       link.latencyMs = latencyMs;
@@ -68,7 +72,12 @@ test('with a max age of 0 and for an ordered key, nothing is held', async (t) =>
   link.script = ({ minCount }) => ({ count: minCount, freshForMs: 0, settings: { ordered: true } });
   firn.key('invoice').nextSync();
   firn.key('invoice').takeSync(3);
-  assert.deepEqual(counts(link), [[1, 1], [6, 1], [1000, 1], [3, 3]]);
+  assert.deepEqual(counts(link), [
+    [1, 1],
+    [6, 1],
+    [1000, 1],
+    [3, 3],
+  ]);
   assert.equal(link.pending.length, 0);
 });
 
@@ -90,7 +99,10 @@ test('a large call for snowflake IDs gathers several replies', (t) => {
   const { firn, link } = scriptedClient(t);
   link.script = ({ count }) => ({ count: Math.min(count, 300) });
   link.latencyMs = 700;
-  assert.deepEqual(firn.snowflake.takeSync(1000), Array.from({ length: 1000 }, (_, i) => BigInt(i + 1)));
+  assert.deepEqual(
+    firn.snowflake.takeSync(1000),
+    Array.from({ length: 1000 }, (_, i) => BigInt(i + 1)),
+  );
 });
 
 test('a call that fails uses none of the held IDs, and those behind it are served', async (t) => {
@@ -112,11 +124,18 @@ test('with a few IDs left, the waiters who fit get them', async (t) => {
   };
   const calls = Promise.allSettled([1, 2, 5, 1, 1].map(firn.key('small').take));
   link.settle();
-  assert.deepEqual((await calls).map((call) => call.value ?? call.reason.name), [[1n], [2n, 3n], 'ExhaustedError', [4n], 'ExhaustedError']);
+  assert.deepEqual(
+    (await calls).map((call) => call.value ?? call.reason.name),
+    [[1n], [2n, 3n], 'ExhaustedError', [4n], 'ExhaustedError'],
+  );
 });
 
 test('a halt or a retirement drops what is held, and other failures do not', (t) => {
-  for (const [outcome, error] of [[refusal('halted'), HaltedError], [refusal('unknown_key', { retired: true }), UnknownKeyError], [refusal('unknown_key')]]) {
+  for (const [outcome, error] of [
+    [refusal('halted'), HaltedError],
+    [refusal('unknown_key', { retired: true }), UnknownKeyError],
+    [refusal('unknown_key')],
+  ]) {
     const { firn, link } = scriptedClient(t);
     const key = firn.key('order');
     key.nextSync();
@@ -204,7 +223,8 @@ test('bad arguments are refused before anything is sent', async (t) => {
     await assert.rejects(firn.key('order').take(count), InvalidError);
   }
   for (const name of ['', 'é'.repeat(128), 'a\n', '\ud800', 7, undefined]) assert.throws(() => firn.key(name), InvalidError);
-  for (const id of [-1n, 2n ** 64n, 2 ** 53, '', '0x10', '1e3', null]) await assert.rejects(firn.snowflake.decode(id), InvalidError);
+  for (const id of [-1n, 2n ** 64n, 2 ** 53, '', '0x10', '1e3', null])
+    await assert.rejects(firn.snowflake.decode(id), InvalidError);
   await assert.rejects(firn.snowflake.bounds(new Date('soon'), new Date()), InvalidError);
   assert.deepEqual(firn.snowflake.takeSync(0), []);
   assert.deepEqual(link.requests, []);
@@ -227,7 +247,12 @@ test('under any mix of calls and faults, IDs rise in the order of the calls and 
     const calls = [];
     for (let step = 0; step < 400; step++) {
       const count = 1 + random(200);
-      const ways = [async () => [await source.next()], async () => [source.nextSync()], () => source.take(count), async () => source.takeSync(count)];
+      const ways = [
+        async () => [await source.next()],
+        async () => [source.nextSync()],
+        () => source.take(count),
+        async () => source.takeSync(count),
+      ];
       const [way, at] = [random(8) ? random(2) : 2 + random(2), link.now];
       const refused = (error) => assert.ok(error instanceof ExhaustedError, error);
       calls.push(ways[way]().then((ids) => ({ ids, at, count: way < 2 ? 1 : count }), refused));

@@ -13,10 +13,13 @@ const [secret] = encode[0].keys;
 
 test('public IDs follow the vectors', () => {
   for (const { keys, prefix, id, text } of encode) assert.equal(new PublicIds(prefix, keys).encode(BigInt(id)), text);
-  for (const { keys, prefix, id, text } of [...encode, ...decodeOnly]) assert.equal(new PublicIds(prefix, keys).decode(text), BigInt(id));
-  for (const { keys, prefix, text, why } of refused) assert.throws(() => new PublicIds(prefix, keys).decode(text), InvalidError, why);
+  for (const { keys, prefix, id, text } of [...encode, ...decodeOnly])
+    assert.equal(new PublicIds(prefix, keys).decode(text), BigInt(id));
+  for (const { keys, prefix, text, why } of refused)
+    assert.throws(() => new PublicIds(prefix, keys).decode(text), InvalidError, why);
   for (const prefix of [...badPrefixes, 'ord\n', undefined]) assert.throws(() => new PublicIds(prefix, secret), InvalidError);
-  for (const keys of [...badKeys, [], undefined, Array(17).fill(secret), Buffer.alloc(16)]) assert.throws(() => new PublicIds('ord', keys), InvalidError);
+  for (const keys of [...badKeys, [], undefined, Array(17).fill(secret), Buffer.alloc(16)])
+    assert.throws(() => new PublicIds('ord', keys), InvalidError);
   for (const id of [-1n, 2n ** 63n]) assert.throws(() => new PublicIds('ord', secret).encode(id), InvalidError);
 });
 
@@ -26,8 +29,14 @@ test('public-ID keys work as they are typed, and are never shown', () => {
     assert.equal(ids.encode('0'), encode[0].text);
     assert.equal(inspect(ids, { showHidden: true }) + JSON.stringify(ids), 'PublicIds {}{}');
   }
-  for (const args of [[secret, 'ord'], ['ord', `${secret}0`]]) {
-    assert.throws(() => new PublicIds(...args), (error) => !error.stack.includes(secret.slice(0, 16)));
+  for (const args of [
+    [secret, 'ord'],
+    ['ord', `${secret}0`],
+  ]) {
+    assert.throws(
+      () => new PublicIds(...args),
+      (error) => !error.stack.includes(secret.slice(0, 16)),
+    );
   }
 });
 
@@ -89,7 +98,10 @@ for (const { name, layout, decode, bounds } of vectors.layouts) {
 
 test('the fake follows the vectors', async () => {
   const fake = createFake();
-  for (const [source, ids] of [[fake.snowflake, vectors.fake.snowflake], [fake.key('any'), vectors.fake.key]]) {
+  for (const [source, ids] of [
+    [fake.snowflake, vectors.fake.snowflake],
+    [fake.key('any'), vectors.fake.key],
+  ]) {
     assert.deepEqual([await source.next(), ...source.takeSync(2)], ids.map(BigInt));
   }
   assert.equal(fake.key('any').nextSync(), 4n);
@@ -97,7 +109,13 @@ test('the fake follows the vectors', async () => {
 });
 
 test('a test can set up the fake, and make it fail', async () => {
-  const fake = createFake({ keys: { order: { start: 1000, format: 'A{n:6}' }, day: { period: 'day', format: '{yyyy}/{mm}/{dd}-{n}' }, last: { start: 2n ** 63n - 1n } } });
+  const fake = createFake({
+    keys: {
+      order: { start: 1000, format: 'A{n:6}' },
+      day: { period: 'day', format: '{yyyy}/{mm}/{dd}-{n}' },
+      last: { start: 2n ** 63n - 1n },
+    },
+  });
   assert.equal(await fake.key('day').label(fake.key('day').nextSync()), '2025/01/01-000001');
   assert.throws(() => fake.key('last').takeSync(2), ExhaustedError);
   fake.failWith(new UnavailableError('down'));
