@@ -6,6 +6,7 @@ import { createFake, UnavailableError } from '@firn/firn';
 import { IdSubscriber, idColumn } from '@firn/firn/typeorm';
 import { between, eq } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/node-postgres';
+import { bigint, pgTable } from 'drizzle-orm/pg-core';
 import { Between, DataSource, EntitySchema, In, MoreThan } from 'typeorm';
 import { assertRising, postgres } from './support.mjs';
 
@@ -40,6 +41,11 @@ test('Drizzle inserts one row, and 10,000 in one statement', async (t) => {
   const [from, to] = [one, many.at(-1)].map((row) => firn.snowflake.decodeSync(row.id).time);
   const { lowest, highest } = await firn.snowflake.bounds(from, to);
   assert.equal(await db.$count(orders, between(orders.id, lowest, highest)), 10_001);
+});
+
+test('the fake stands in for Drizzle', () => {
+  const table = pgTable('faked', { id: bigint({ mode: 'bigint' }).$defaultFn(createFake().key('order').nextSync) });
+  assert.deepEqual(drizzle.mock().insert(table).values([{}, {}]).toSQL().params, [1n, 2n]);
 });
 
 const fake = createFake();
