@@ -24,6 +24,7 @@ export function createClient(options: Options): Firn {
   return clientOn(new Link(toSettings(options)));
 }
 
+/** @internal Tests and the benchmark bring their own link. */
 export function clientOn(link: Link): Firn {
   const stream = new Stream(link);
   const keys = new Keys(link);
