@@ -71,6 +71,7 @@ async function steady(kind, pick) {
   const link = new Link(toSettings({ servers }));
   const firn = clientOn(link);
   await firn.check();
+  link.counts.waits = 0; // the check was no call for an ID
   const start = performance.now();
   let calls = 0;
   let last = 0n;
