@@ -545,7 +545,7 @@ components:
       description: Only for a key. The settings that it does not have are absent.
       required: [step]
       properties:
-        step: {type: integer}
+        step: {type: integer, description: 0 for an ordered key.}
         max: {$ref: "#/components/schemas/Digits"}
         period: {$ref: "#/components/schemas/Period"}
         digits: {type: integer}

@@ -54,7 +54,7 @@ func TestNodeReadme(t *testing.T) {
 	}
 
 	m := newMachine(t)
-	m = m.With("FIRN_SERVERS="+m.Serve().URL, "PUBLIC_ID_KEYS="+strings.Repeat("ab", 32),
+	m = m.With("FIRN_SERVERS="+m.Serve().URL, "FIRN_PUBLIC_ID_KEYS="+strings.Repeat("ab", 32),
 		"PATH="+filepath.Dir(binaryPath(t))+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	if r := m.Finish(m.Program("sh", "-ec", nodeReadmeBlocks(t, "sh")[1])); r.Code != 0 {
 		t.Fatal(r)

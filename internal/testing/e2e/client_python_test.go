@@ -142,7 +142,7 @@ func TestPythonReadme(t *testing.T) {
 		t.Fatal(r)
 	}
 	m.Must("keys", "create", "order", "--format", "ORD-{n:6}")
-	m = m.With("FIRN_SERVERS="+m.Serve().URL, "PUBLIC_ID_KEYS="+strings.Repeat("5a", 32), "PYTHONPATH=")
+	m = m.With("FIRN_SERVERS="+m.Serve().URL, "FIRN_PUBLIC_ID_KEYS="+strings.Repeat("5a", 32), "PYTHONPATH=")
 	python, examples := filepath.Join(m.Home, ".venv", "bin", "python"), blocks["python"]
 
 	r := m.Finish(m.Program(python, m.WriteFile("example.py", examples[0])))

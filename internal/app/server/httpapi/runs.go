@@ -28,7 +28,7 @@ type run struct {
 }
 
 type keySettings struct {
-	Step    int64  `json:"step"`
+	Step    int64  `json:"step"` // 0 for an ordered key
 	Max     int64  `json:"max,string,omitempty"`
 	Period  string `json:"period,omitempty"`
 	Digits  int    `json:"digits,omitempty"`
