@@ -56,12 +56,15 @@ func tokenAndTLS(s stage) {
 
 func limitedToken(s stage) {
 	s.define(`{"key": "payroll"}`)
-	guarded := s.m.Serve("--token-file", s.m.WriteFile("tokens", "name=shop token=secret snowflake keys=order rate=2000 burst=500"))
+	guarded := s.m.Serve("--token-file", s.m.WriteFile("tokens", "name=shop token=secret snowflake keys=order,invoice rate=2000 burst=40"))
 	s.connect(order{Token: "secret"}, guarded.endpoint())
 	requireContains(s.t, s.refuses(order{Key: "payroll"}, "unauthorized"), "shop")
-	for _, key := range []string{"", "order"} { // these wait for the rate, and do not fail
-		requireDistinct(s.t, s.take(order{Key: key, Threads: 2, Calls: 600}))
+	// These wait for the rate, and do not fail, although together they want more than the burst.
+	s.define(orderedInvoice)
+	for _, key := range []string{"", "order", "invoice"} {
+		requireDistinct(s.t, s.take(order{Key: key, Threads: 100, Calls: 2, Async: true}))
 	}
+	requireContains(s.t, s.refuses(order{Key: "invoice", Batch: new(41)}, "unauthorized"), "at most 40")
 }
 
 func clientSpaces(s stage) {
