@@ -9,6 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/internal/firnpb"
@@ -21,7 +24,17 @@ type remoteLedger struct {
 	client *Client
 
 	lastKind atomic.Pointer[keyspec.Kind] // so that a family's keys share one
+	share    atomic.Pointer[shareLimit]
 }
+
+// A shareLimit is how many IDs the token has been allowed at once, after more were forbidden.
+type shareLimit struct {
+	limit int64
+	until time.Time
+}
+
+// shareLimitLasts lets the client notice a burst that has been raised.
+const shareLimitLasts = time.Minute
 
 // Get asks no server. Until the first range tells the key's step, the least will do.
 func (l *remoteLedger) Get(_ context.Context, key string) (ledger.Entry, error) {
@@ -29,15 +42,26 @@ func (l *remoteLedger) Get(_ context.Context, key string) (ledger.Entry, error) 
 }
 
 func (l *remoteLedger) Reserve(ctx context.Context, req ledger.Request) (ledger.Grant, error) {
-	kind, left := cmp.Or(req.Kind, new(keyspec.Kind)), int64(math.MaxInt64)
-	for {
+	kind, room := cmp.Or(req.Kind, new(keyspec.Kind)), keyspec.Room{Left: math.MaxInt64}
+	if known := l.share.Load(); known != nil && time.Now().Before(known.until) {
+		room.Share = known.limit
+	}
+	for halved := false; ; {
 		// The callers are counted before the request is sent. An ordered key serves no later one from its reply.
-		needed := req.Size(kind, keyspec.Room{Left: left})
-		if needed == 0 && (kind.Ordered || req.Granted == 0 || left < math.MaxInt64) {
+		needed := req.Size(kind, room)
+		if needed == 0 && (kind.Ordered || req.Granted == 0 || room.Left < math.MaxInt64) {
 			return ledger.Grant{}, ledger.ErrNotNeeded
 		}
 		grant, err := l.ask(ctx, req, max(needed, 1))
-		if left = refusalOf(err).GetIdsLeft(); left < 1 || left >= needed {
+		switch left := refusalOf(err).GetIdsLeft(); {
+		case left >= 1 && left < needed:
+			room.Left = left
+		case status.Code(err) == codes.PermissionDenied && needed > max(req.Size(kind, keyspec.Room{Left: room.Left, Share: 1}), 1):
+			room.Share, halved = needed/2, true // each caller alone may be within the token's burst
+		default:
+			if halved && err == nil {
+				l.share.Store(&shareLimit{room.Share, time.Now().Add(shareLimitLasts)})
+			}
 			return grant, err
 		}
 	}

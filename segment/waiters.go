@@ -62,7 +62,8 @@ func (k *Key) size(kind *keyspec.Kind, room keyspec.Room, wanted int64) int64 {
 		if !w.consecutive || w.count == 1 {
 			missing = max(w.count-held, 0)
 		}
-		switch w.counted = need+missing <= min(room.Left, MaxRange); {
+		inShare := need == 0 || room.Share == 0 || need+missing <= room.Share
+		switch w.counted = inShare && need+missing <= min(room.Left, MaxRange); {
 		case w.counted:
 			need, held = need+missing, held-(w.count-missing)
 		case missing > room.Left:

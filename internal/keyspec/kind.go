@@ -99,6 +99,9 @@ type Room struct {
 	// Most is the largest range to reserve ahead of need.
 	Most int64
 
+	// Share, if set, is the most to reserve for several callers at once.
+	Share int64
+
 	// Lasts is the time until the period ends, or 0 for a key that has none.
 	Lasts time.Duration
 }

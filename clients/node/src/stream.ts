@@ -16,6 +16,8 @@ const CLOCK_MARGIN = 0.999;
 const REFETCH_AFTER_MS = 100;
 /** How often calls look for a reply that is due. In a synchronous loop nothing else would. */
 const POLL_EVERY_MS = 1;
+/** After this time the token may have a larger burst, so requests cover all waiters again. */
+const SHARE_LIMIT_LASTS_MS = 60_000;
 
 /** A waiting call. One for snowflake IDs collects them reply by reply; one for a key's gets all or none. */
 interface Order {
@@ -37,6 +39,10 @@ export class Stream extends Queue<Order, Run[], RunsReply> {
   #lowWater = 0;
   #renewAt = Infinity;
   #refetchAt = 0;
+  /** The last round got no answer, so a large call for a key may wait for long. Smaller ones then go ahead of it. */
+  #stalled = false;
+  /** The most IDs to ask for on behalf of several waiters, since a token's burst may be too small for them all. */
+  #share = { limit: MAX_COUNT, until: 0 };
 
   // The lane is a stretch of the first held run that calls may take with no bookkeeping, until a time.
   // Its next ID and stride are in a typed array, where V8 adds them as machine words.
@@ -130,7 +136,7 @@ export class Stream extends Queue<Order, Run[], RunsReply> {
     this.#closeLane();
     this.link.poll();
     const now = this.#dropStale();
-    if (this.hasWaiters || this.#held.count < count) return undefined;
+    if ((this.hasWaiters && !this.#stalled) || this.#held.count < count) return undefined;
     const runs = this.#handOut(count);
     const isDue = this.#held.count <= this.#lowWater || now >= this.#renewAt;
     if (isDue && !this.inFlight && now >= this.#refetchAt) this.startRound();
@@ -152,9 +158,10 @@ export class Stream extends Queue<Order, Run[], RunsReply> {
 
   protected override request(): RunsRequest {
     const now = this.#dropStale();
+    const limit = now < this.#share.until ? this.#share.limit : MAX_COUNT;
     let lacking = -this.#held.count;
     for (const waiter of this.waiters) {
-      if (lacking + waiter.want.lacks > MAX_COUNT) break;
+      if (lacking > 0 && lacking + waiter.want.lacks > limit) break;
       lacking += waiter.want.lacks;
       waiter.asked = true;
     }
@@ -178,6 +185,7 @@ export class Stream extends Queue<Order, Run[], RunsReply> {
     this.#lowWater = this.#pace.lowWater(reply.count, tookMs);
     this.#renewAt = batch.halfLife;
     this.#refetchAt = 0;
+    this.#stalled = false;
     this.#held.drop((older) => now >= older.halfLife);
     this.#held.add(batch);
     this.#serve(isStale(batch, now));
@@ -199,6 +207,7 @@ export class Stream extends Queue<Order, Run[], RunsReply> {
     for (const waiter of this.waiters) {
       const order = waiter.want;
       const count = Math.min(order.lacks, this.#held.count);
+      if (this.#stalled && count < order.lacks) continue;
       if ((onlyAsked && !waiter.asked) || (this.#key !== undefined && count < order.lacks)) return;
       this.#handOut(count, order.runs);
       order.lacks -= count;
@@ -210,15 +219,26 @@ export class Stream extends Queue<Order, Run[], RunsReply> {
   protected override failed(failure: Failure | undefined): void {
     this.#closeLane();
     this.#refetchAt = this.#dropStale() + REFETCH_AFTER_MS;
-    if (!failure) return;
-    if (failure.kind === 'halted' || failure.retired) this.dropHeld();
+    this.#stalled = !failure && this.#key !== undefined;
+    if (failure?.kind === 'halted' || failure?.retired) this.dropHeld();
+    if (failure) this.#refuse(failure);
+    this.#serve(false);
+  }
+
+  /** Fails the waiters who were asked for, except those whom a smaller request may serve. */
+  #refuse(failure: Failure): void {
+    const asked = [...this.waiters].filter((waiter) => waiter.asked);
+    const lacking = asked.reduce((sum, { want }) => sum + want.lacks, -this.#held.count);
+    const wasShared = this.#key !== undefined && lacking > (asked.at(-1)?.want.lacks ?? 0);
+    if (failure.kind === 'unauthorized' && wasShared) {
+      this.#share = { limit: Math.floor(lacking / 2), until: performance.now() + SHARE_LIMIT_LASTS_MS };
+      return;
+    }
     let available = this.#held.count + (failure.idsLeft ?? 0);
-    for (const waiter of this.waiters) {
-      if (!waiter.asked) break;
+    for (const waiter of failure.kind === 'unauthorized' && lacking === 1 ? this.waiters : asked) {
       if (waiter.want.lacks <= available) available -= waiter.want.lacks;
       else this.wake(waiter, { failure });
     }
-    this.#serve(false);
   }
 
   protected override left(): void {

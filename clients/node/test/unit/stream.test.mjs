@@ -238,9 +238,14 @@ test('under any mix of calls and faults, IDs rise in the order of the calls and 
     const lifeMs = link.settings.maxAgeMs;
     const source = isKey ? firn.key('order') : firn.snowflake;
     const issues = [];
+    const outages = [];
     link.script = ({ count, minCount }) => {
       link.latencyMs = 1 + random(30);
-      if (random(10) === 0) return random(2) ? { type: 'unanswered' } : refusal('exhausted');
+      if (random(10) === 0) {
+        if (!random(2)) return refusal('exhausted');
+        outages.push(link.nextId);
+        return { type: 'unanswered' };
+      }
       issues.push({ first: link.nextId, at: link.now });
       return { count: minCount + random(count - minCount + 1), freshForMs: isKey ? lifeMs : Infinity };
     };
@@ -263,14 +268,51 @@ test('under any mix of calls and faults, IDs rise in the order of the calls and 
     link.settle();
     const served = (await Promise.all(calls)).filter(Boolean);
     assert.ok(served.length > 200, `seed ${seed}`);
-    let last = 0n;
-    for (const { ids, at, count } of served) {
+    let highest = { ids: [0n] };
+    for (const call of served) {
+      const { ids, at, count } = call;
       assert.equal(ids.length, count);
       assert.ok(issues.findLast(({ first }) => first <= ids[0]).at >= at - lifeMs, `seed ${seed}: ${ids[0]} is stale`);
-      for (const id of ids) {
-        assert.ok(id > last, `seed ${seed}`);
-        last = id;
-      }
+      assert.ok(ids.every((id, place) => place === 0 || id > ids[place - 1]));
+      // Only in an outage may a key's call go ahead of a larger one, which needs IDs from after it.
+      const mayGoAhead = isKey && count < highest.count && outages.some((from) => ids.at(-1) < from && from <= highest.ids.at(-1));
+      if (ids[0] > highest.ids.at(-1)) highest = call;
+      else assert.ok(mayGoAhead, `seed ${seed}`);
     }
+    const all = served.flatMap(({ ids }) => ids);
+    assert.equal(new Set(all).size, all.length, `seed ${seed}`);
   }
+});
+
+test('calls that are each within the burst of a token succeed together', async (t) => {
+  const { firn, link } = scriptedClient(t);
+  const ordered = ({ minCount }) => ({ count: minCount, settings: { ordered: true } });
+  link.script = (request) => (request.minCount > 10 ? refusal('unauthorized') : ordered(request));
+  const order = firn.key('order');
+  const calls = Array.from({ length: 100 }, (_, call) => (call === 50 ? order.take(11) : order.next()));
+  const results = Promise.allSettled(calls);
+  link.settle();
+  const refused = (await results).flatMap(({ status }, call) => (status === 'rejected' ? [call] : []));
+  assert.deepEqual(refused, [50]);
+
+  link.script = () => refusal('unauthorized');
+  const before = link.requests.length;
+  const forbidden = Promise.allSettled(Array.from({ length: 1000 }, () => firn.key('payroll').next()));
+  link.settle();
+  assert.ok((await forbidden).every(({ status }) => status === 'rejected'));
+  assert.ok(link.requests.length - before < 15);
+});
+
+test('in an outage a large call does not hold up those that memory can serve', async (t) => {
+  const { firn, link } = scriptedClient(t);
+  const order = firn.key('order');
+  order.nextSync();
+  link.script = () => ({ type: 'unanswered', trouble: 'all are down' });
+  const large = order.take(5000);
+  const startedAt = link.now;
+  assert.deepEqual([order.nextSync(), order.nextSync()], [2n, 3n]);
+  assert.ok(link.now - startedAt <= link.latencyMs);
+  link.script = () => ({});
+  link.settle();
+  assert.equal((await large)[0], 4n);
 });
