@@ -110,7 +110,8 @@ public interface Firn extends AutoCloseable {
             if (servers.isEmpty()) {
                 throw Settings.noServers();
             }
-            return new Client(new Servers(servers, space, timeout, new Http(token, tls)), maxAge, new Clock());
+            Servers all = new Servers(servers, space, timeout, Servers.MAX_FIRST_ATTEMPT, new Http(token, tls));
+            return new Client(all, maxAge, new Clock());
         }
     }
 }

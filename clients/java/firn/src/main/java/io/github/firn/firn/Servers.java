@@ -16,7 +16,8 @@ import java.util.function.Function;
 
 /** Puts a question to one server after another, and keeps to the one that answered and to one space. */
 final class Servers {
-    private static final long MAX_FIRST_ATTEMPT_NANOS = TimeUnit.SECONDS.toNanos(2);
+    static final Duration MAX_FIRST_ATTEMPT = Duration.ofSeconds(2);
+
     private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
     private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(400);
     private static final int MAX_QUOTED_LENGTH = 500;
@@ -25,14 +26,16 @@ final class Servers {
     final Duration timeout;
     final Threads threads = new Threads();
 
+    private final Duration maxFirstAttempt;
     private final Transport transport;
     private final AtomicReference<String> space;
     private volatile int current;
 
-    Servers(List<String> urls, String space, Duration timeout, Transport transport) {
+    Servers(List<String> urls, String space, Duration timeout, Duration maxFirstAttempt, Transport transport) {
         this.urls = urls;
         this.space = new AtomicReference<>(space.isEmpty() ? null : space);
         this.timeout = timeout;
+        this.maxFirstAttempt = maxFirstAttempt;
         this.transport = transport;
     }
 
@@ -64,7 +67,7 @@ final class Servers {
     /** Returns the first good answer. It throws a {@link Failure} that is UNAVAILABLE if time ran out. */
     <T> T ask(Question<T> question, Duration limit, Failures failures) {
         long deadline = System.nanoTime() + limit.toNanos();
-        long attemptNanos = Math.min(MAX_FIRST_ATTEMPT_NANOS, limit.toNanos() / (urls.size() + 1));
+        long attemptNanos = Math.min(maxFirstAttempt.toNanos(), limit.toNanos() / (urls.size() + 1));
         long pauseNanos = FIRST_PAUSE_NANOS;
         while (true) {
             int first = current;

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
 /** Puts the client under the control of the scenarios that all languages share: a line of JSON in, and one out. */
-public final class ScenarioDriver {
+final class ScenarioDriver {
     private Firn firn;
 
     public static void main(String[] args) throws IOException {
