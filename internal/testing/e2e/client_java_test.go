@@ -141,8 +141,8 @@ func installedJava(t *testing.T) javaClone {
 	return clone
 }
 
-// TestJavaUnitsAndFrameworks runs the unit tests, and those of Spring Boot 3 and 4 with Hibernate, MyBatis-Plus and Jackson.
-func TestJavaUnitsAndFrameworks(t *testing.T) {
+// TestJavaClientAndFrameworks runs the unit tests, and those of Spring Boot 3 and 4 with Hibernate, MyBatis-Plus and Jackson.
+func TestJavaClientAndFrameworks(t *testing.T) {
 	t.Parallel()
 	clone := installedJava(t)
 	postgres := testserver.Shared(t, testserver.Postgres)
@@ -174,8 +174,8 @@ const javaExamplePOM = `<project>
   </plugins></build>
 </project>`
 
-// TestJavaReadme builds the README's example in a new project, and runs it with nothing but the installed jar.
-func TestJavaReadme(t *testing.T) {
+// TestJavaClientReadme builds the README's example in a new project, and runs it with nothing but the installed jar.
+func TestJavaClientReadme(t *testing.T) {
 	t.Parallel()
 	clone, java, m := installedJava(t), testserver.Program(t, "java"), newMachine(t)
 	block := func(start string) string {

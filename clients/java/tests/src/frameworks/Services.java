@@ -55,7 +55,7 @@ public final class Services {
     private static String variable(String name) {
         String value = System.getenv(name);
         if (value == null) {
-            throw new IllegalStateException(name + " is not set; run go test ./internal/testing/e2e -run TestJava");
+            throw new IllegalStateException(name + " is not set; run go test ./internal/testing/e2e -run JavaClient");
         }
         return value;
     }
