@@ -10,15 +10,22 @@ import io.github.firn.firn.FakeFirn;
 import io.github.firn.firn.Firn;
 import io.github.firn.firn.FirnException;
 import io.github.firn.firn.spring.FirnAutoConfiguration;
+import java.io.File;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -70,6 +77,29 @@ class SpringBootTest {
             app.getBean(FakeFirn.class).failWith(new FirnException.Unavailable("all are away"));
             assertContains(call(app, "/actuator/health", null), "503 ", "\"DOWN\"", "all are away");
         }
+    }
+
+    @EnableAutoConfiguration
+    static class Bare {
+        public static void main(String[] args) {
+            Firn firn = SpringApplication.run(Bare.class, args).getBean(Firn.class);
+            System.out.println("worker " + firn.snowflake().decode(firn.snowflake().next()).worker());
+        }
+    }
+
+    @Test
+    void anApplicationNeedsNoneOfTheOptionalFrameworks() throws Exception {
+        String needed = "classes|test-classes|firn.*|commons-logging.*"
+            + "|spring-(aop|beans|boot|boot-autoconfigure|context|core|expression|jcl)-\\d.*";
+        String classPath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+            .filter(entry -> Path.of(entry).getFileName().toString().matches(needed))
+            .collect(Collectors.joining(File.pathSeparator));
+        List<String> command = new ArrayList<>(List.of(ProcessHandle.current().info().command().orElseThrow(),
+            "-XX:TieredStopAtLevel=1", "-cp", classPath, Bare.class.getName()));
+        command.addAll(List.of(Services.springArguments("firn.longs-as-strings=true")));
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        assertContains(new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8), "worker 777");
+        assertEquals(0, process.waitFor());
     }
 
     private static AnnotationConfigApplicationContext starterWith(Map<String, Object> properties) {

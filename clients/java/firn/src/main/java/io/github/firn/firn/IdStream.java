@@ -30,6 +30,7 @@ abstract class IdStream implements Ids {
     private final Held held = new Held();
     private final Waiters waiters;
     private final Pace pace;
+    private final Sprint sprint;
 
     private volatile Window window = Window.empty();
     private boolean windowIsOpen;
@@ -44,6 +45,7 @@ abstract class IdStream implements Ids {
         this.clock = clock;
         this.waiters = waiters;
         this.pace = pace;
+        this.sprint = new Sprint(clock, this::endSprintAfter);
     }
 
     /** Returns the fewest IDs worth asking for, or 0 if none may be held. */
@@ -70,7 +72,8 @@ abstract class IdStream implements Ids {
         // Claiming before any read makes threads that contend move the cache line once, not twice.
         Window open = window;
         long index = open.claim();
-        if (index < open.size && (open.quietUntilNanos == Clock.NEVER || isFresh(open))) {
+        if (index < open.size
+            && (open.quietUntilNanos == Clock.NEVER || (index & open.skipMask) != 0 || isFresh(open))) {
             return open.first + index * open.stride;
         }
         return take(1).get(0).first();
@@ -210,7 +213,9 @@ abstract class IdStream implements Ids {
     private void shutWindow() {
         if (windowIsOpen) {
             windowIsOpen = false;
-            held.take(window.shut(), run -> { });
+            int taken = window.shut();
+            held.take(taken, run -> { });
+            sprint.windowShut(taken);
         }
     }
 
@@ -226,13 +231,18 @@ abstract class IdStream implements Ids {
             run = run.head((int) Math.min(run.count(), pace.untilLow(held.count())));
             quietUntilNanos = Math.min(quietUntilNanos, pace.dueAtNanos(held.count(), clock));
         }
-        window = new Window(run, batch, quietUntilNanos);
+        window = new Window(run, batch, quietUntilNanos, sprint.covers(batch) ? Sprint.CALLS_PER_READING - 1 : 0);
         windowIsOpen = true;
+    }
+
+    private void endSprintAfter(long nanos) {
+        clock.after(nanos, () -> locked(sprint::end));
     }
 
     /** Asks servers until no call waits. If none waited to begin with, it tries each server once. */
     private final class Refill implements Question<Reply>, Runnable {
         private final Failures failures = new Failures(servers.urls);
+        private final long dropsAtStart = drops;
         private boolean isStalled;
         private Ask ask;
 
@@ -263,6 +273,9 @@ abstract class IdStream implements Ids {
             return locked(() -> {
                 servers.threads.requireOpen();
                 serve();
+                if (waiters.isEmpty() && drops != dropsAtStart) {
+                    return null; // or the client would hold IDs again by the time of the snapshot
+                }
                 int lack = (int) Math.min(Math.max(0, waiters.lack() - held.count()), Settings.MAX_COUNT);
                 long now = clock.nanos();
                 long ahead = leastCount() == 0 ? 0 : pace.count(held.used(), now, leastCount());

@@ -1,5 +1,6 @@
 package io.github.firn.firn;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -26,6 +27,7 @@ final class Settings {
     private static final int MAX_SERVERS = 64;
     private static final int MAX_TOKEN_LENGTH = 4096;
     private static final int MAX_KEY_BYTES = 255;
+    private static final int MAX_PEM_BYTES = 1 << 20;
     private static final int DEFAULT_PORT = 6707;
     private static final Duration LONGEST = Duration.ofHours(1);
 
@@ -108,7 +110,12 @@ final class Settings {
     }
 
     static SSLContext trusting(Path pemFile) {
-        try (InputStream pem = Files.newInputStream(pemFile)) {
+        try (InputStream file = Files.newInputStream(pemFile)) {
+            String text = trim(new String(file.readNBytes(MAX_PEM_BYTES), StandardCharsets.UTF_8));
+            if (file.read() >= 0) {
+                throw new CertificateException("it is over 1 MiB");
+            }
+            InputStream pem = new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8));
             KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
             trusted.load(null, null);
             for (Certificate certificate : CertificateFactory.getInstance("X.509").generateCertificates(pem)) {

@@ -14,14 +14,17 @@ import java.util.concurrent.TimeUnit;
 final class Threads {
     static final int MAX_IN_TURN = 64;
 
-    private final ExecutorService pool = Executors.newCachedThreadPool(task -> {
-        Thread thread = new Thread(null, task, "firn-client", 0, false);
-        thread.setDaemon(true);
-        return thread;
-    });
+    private final ExecutorService pool = Executors.newCachedThreadPool(Threads::daemon);
     private final CountDownLatch closed = new CountDownLatch(1);
     private final Queue<Runnable> queued = new ArrayDeque<>();
     private int takingTurns;
+
+    /** The thread inherits no thread-local values from the caller that happened to start it. */
+    static Thread daemon(Runnable task) {
+        Thread thread = new Thread(null, task, "firn-client", 0, false);
+        thread.setDaemon(true);
+        return thread;
+    }
 
     <T> Future<T> submit(Callable<T> task) {
         try {

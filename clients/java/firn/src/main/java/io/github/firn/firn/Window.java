@@ -26,18 +26,22 @@ final class Window {
     /** Until this time a caller has nothing to do but take its ID. */
     final long quietUntilNanos;
 
+    /** A caller whose index has any of these bits does not read the clock. */
+    final long skipMask;
+
     private volatile long claimed;
 
-    Window(Run run, Batch batch, long quietUntilNanos) {
+    Window(Run run, Batch batch, long quietUntilNanos, long skipMask) {
         this.first = run.first();
         this.stride = run.stride();
         this.size = run.count();
         this.batch = batch;
         this.quietUntilNanos = quietUntilNanos;
+        this.skipMask = skipMask;
     }
 
     static Window empty() {
-        return new Window(new Run(0, 0, 0), null, 0);
+        return new Window(new Run(0, 0, 0), null, 0, 0);
     }
 
     /** Returns an index, which is the caller's alone if it is below the size. */

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
@@ -59,6 +60,7 @@ final class Rig implements Transport {
     final AtomicLong nanos = new AtomicLong();
     final AtomicLong wallMillis = new AtomicLong();
     final AtomicLong nextId = new AtomicLong(1);
+    final List<Runnable> timers = new CopyOnWriteArrayList<>();
     volatile Function<Request, Response> script = request -> request.path().equals("/v1/info")
         ? ok("{'space':'ours','ready':true}") : give(request.count(), "");
 
@@ -80,6 +82,11 @@ final class Rig implements Transport {
             @Override
             long wallMillis() {
                 return wallMillis.get();
+            }
+
+            @Override
+            void after(long delay, Runnable task) {
+                timers.add(task);
             }
         });
         clients.add(client);

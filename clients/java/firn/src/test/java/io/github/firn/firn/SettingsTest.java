@@ -7,8 +7,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyStore;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
+import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509TrustManager;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
@@ -43,6 +47,16 @@ class SettingsTest {
         assertEquals("a s3cret", Settings.token("\uFEFFa s3cret\r\n"));
         refuses("one line", () -> Firn.builder().token("s3cret\nmore"));
         refuses("4096", () -> Firn.builder().token("s3cret".repeat(1000)));
+    }
+
+    @Test
+    void readsAPemFileFromWindows(@TempDir Path folder) throws Exception {
+        TrustManagerFactory jvm = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+        jvm.init((KeyStore) null);
+        byte[] certificate = ((X509TrustManager) jvm.getTrustManagers()[0]).getAcceptedIssuers()[0].getEncoded();
+        Path pem = Files.writeString(folder.resolve("ca.pem"), "\uFEFF-----BEGIN CERTIFICATE-----\r\n"
+            + Base64.getMimeEncoder().encodeToString(certificate) + "\r\n-----END CERTIFICATE-----\r\n\r\n");
+        assertEquals("TLS", Settings.trusting(pem).getProtocol());
     }
 
     @Test

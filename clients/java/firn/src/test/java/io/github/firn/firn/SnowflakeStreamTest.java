@@ -2,6 +2,7 @@ package io.github.firn.firn;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -68,15 +70,42 @@ class SnowflakeStreamTest {
         assertTrue(late.get()[0] > 64);
     }
 
-    @Test
-    void noIdOutlivesItsAgeAfterABurst() {
-        for (int i = 0; i < 300_000; i++) {
+    /** Returns how many IDs that are too old come after a burst of calls and a pause. */
+    private long staleAfterBurst(long nanosPerCall, boolean timersRun) {
+        ids.next(100_000); // so that the client holds more than the burst takes
+        Rig.settledNext(ids);
+        Rig.settledNext(ids);
+        for (int i = 0; i < 2000; i++) {
             ids.next();
+            rig.nanos.addAndGet(nanosPerCall);
         }
-        Rig.await(() -> !ids.isRefilling());
+        assertFalse(ids.isRefilling()); // takes the lock, as the end of a run would
         long firstUnissued = rig.nextId.get();
-        rig.pass(1000);
-        assertTrue(ids.next() >= firstUnissued);
+        ids.next();
+        for (int i = 0; i < 50; i++) {
+            rig.pass(20);
+            if (timersRun && !rig.timers.isEmpty()) {
+                rig.timers.remove(0).run();
+            }
+        }
+        return LongStream.generate(ids::next).takeWhile(id -> id < firstUnissued).count();
+    }
+
+    @Test
+    void belowAMillionCallsASecondTheAgeNeedsNoTimer() {
+        assertEquals(0, staleAfterBurst(1100, false));
+        assertEquals(List.of(), rig.timers);
+    }
+
+    @Test
+    void aboveThatATimerKeepsTheAgeAndThenStops() {
+        assertEquals(0, staleAfterBurst(10, true));
+        assertEquals(List.of(), rig.timers);
+    }
+
+    @Test
+    void aProcessFrozenAtThatRateLeaksAtMost63() {
+        assertEquals(63, staleAfterBurst(10, false));
     }
 
     @Test
@@ -126,6 +155,20 @@ class SnowflakeStreamTest {
         rig.releaseReplies();
         assertEquals(100, call.get().length);
         assertTrue(call.get()[0] >= firstUnissued);
+    }
+
+    @Test
+    void dropAlsoEndsAPrefetchThatWouldGoOnToAnotherServer() {
+        Client two = rig.connect(Duration.ofSeconds(1), Rig.PATIENCE, "a", "b");
+        Rig.settledNext(two.snowflake());
+        rig.script = request -> Rig.problem(503, "unavailable", "");
+        rig.holdReplies();
+        two.snowflake().next(40);
+        rig.awaitRequests(2);
+        two.dropHeld();
+        rig.releaseReplies();
+        Rig.await(() -> !two.snowflake().isRefilling());
+        assertEquals(2, rig.requests.size());
     }
 
     @Test
