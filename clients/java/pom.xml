@@ -31,7 +31,7 @@
     <boot4.version>4.2.0</boot4.version>
     <hibernate.version>6.6.53.Final</hibernate.version>
     <jackson2.version>2.21.4</jackson2.version>
-    <jackson3.version>3.3.0</jackson3.version>
+    <jackson3.version>3.1.8</jackson3.version>
     <junit.version>5.12.2</junit.version>
     <mybatis-plus.version>3.5.18</mybatis-plus.version>
     <spring.version>6.2.19</spring.version>
@@ -67,9 +67,6 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
-          <configuration>
-            <useModulePath>false</useModulePath>
-          </configuration>
         </plugin>
       </plugins>
     </pluginManagement>

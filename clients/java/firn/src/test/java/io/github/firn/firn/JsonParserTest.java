@@ -20,9 +20,9 @@ class JsonParserTest {
 
     @Test
     void refusesWhatIsNotJson() {
-        for (String text : List.of("", "{", "{}{}", "[1,]", "[,1]", "{,}", "{\"a\":1,}", "{\"a\" 1}", "{a:1}", "01", "1.",
-            "+1", "-", "NaN", "tru", "\"\n\"", "\"\\x\"", "\"\\u12g4\"", "\"\\u12", "{\"a\":1,\"a\":1}", "\u00a01",
-            "[".repeat(100_000))) {
+        for (String text : List.of("", "{", "{}{}", "[1,]", "[,1]", "{,}", "{\"a\":1,}", "{\"a\" 1}", "{a:1}", "01",
+            "1.", "+1", "-", "NaN", "tru", "\"\n\"", "\"\\x\"", "\"\\u12g4\"", "\"\\u12", "{\"a\":1,\"a\":1}",
+            "\u00a01", "[".repeat(100_000))) {
             assertThrows(BadReply.class, () -> JsonParser.parse(text), text);
         }
     }

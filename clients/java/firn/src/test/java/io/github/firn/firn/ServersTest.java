@@ -85,12 +85,12 @@ class ServersTest {
 
     @Test
     void asksAnotherServerForTheLayoutOrIfOneIsNotReady() {
-        rig.script = request -> Rig.ok(switch (request.server()) {
-            case "a" -> "{'space':'ours','ready':false}";
-            case "b" -> "{'space':'ours','ready':true}";
-            default -> "{'space':'ours','layout':{'epoch_ms':0,'tick_ms':1,"
-                + "'fields':[{'name':'time','bits':48},{'name':'sequence','bits':16}]}}";
-        });
+        rig.script = request -> switch (request.server()) {
+            case "a" -> Rig.ok("{'space':'ours','ready':false}");
+            case "b" -> Rig.ok("{'space':'ours','ready':true}");
+            default -> Rig.ok("{'space':'ours','layout':{'epoch_ms':0,'tick_ms':1,"
+                + "'fields':[{'name':'time','bits':48},{'name':'sequence','bits':16}]}}");
+        };
         assertEquals("ours", client.check());
         assertEquals(7, client.snowflake().decode(7).sequence());
         assertEquals(8, client.snowflake().decode(8).sequence());

@@ -25,7 +25,8 @@ class SettingsTest {
 
     @Test
     void readsServersAsPeopleTypeThem() {
-        assertEquals(List.of("http://a:1", "https://b", "http://c:2", "http://d:6707", "http://[::1]:3", "http://e/ids"),
+        assertEquals(
+            List.of("http://a:1", "https://b", "http://c:2", "http://d:6707", "http://[::1]:3", "http://e/ids"),
             Settings.servers(Settings.items("\uFEFFhttp://a:1/, HTTPS://b ,c:2,\r\n", "d [::1]:3", "http://e/ids//")));
     }
 
