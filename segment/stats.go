@@ -1,6 +1,11 @@
 package segment
 
-import "time"
+import (
+	"errors"
+	"time"
+
+	"github.com/firn/firn/internal/ledger"
+)
 
 // Stats holds one process's figures for a key.
 type Stats struct {
@@ -39,7 +44,13 @@ type Stats struct {
 
 	// Ordered reports a key that holds no IDs by design.
 	Ordered bool
+
+	// Err is why the latest reservation failed, if that was in the last 15 seconds or the key is retired.
+	Err error
 }
+
+// failureLife ends the report of a failure. Only use retries a reservation, so an idle key never hears that the cause is gone.
+const failureLife = 15 * time.Second
 
 // Stats returns the key's figures. It does not call the store.
 func (k *Key) Stats() Stats {
@@ -63,7 +74,16 @@ func (k *Key) Stats() Stats {
 		Halted:      k.halted,
 		Fullness:    k.fullness,
 		Ordered:     k.kind.Load().Ordered,
+		Err:         k.recentFailure(),
 	}
+}
+
+// recentFailure needs k.mu.
+func (k *Key) recentFailure() error {
+	if k.lastError == nil || time.Since(k.retryAt) > failureLife && !errors.Is(k.lastError, ledger.ErrRetired) {
+		return nil
+	}
+	return k.lastError
 }
 
 const sampleSpacing = 5 * time.Second

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firn/firn/internal/app/backfill"
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/inspect/timetext"
 	"github.com/firn/firn/internal/app/stores"
 	"github.com/firn/firn/internal/app/storeurl"
 )
@@ -83,7 +84,7 @@ func (r *backfillRun) checkFlags(changed func(flag string) bool) (err error) {
 	case r.batch < 1 || r.batch > backfill.MaxBatch:
 		return usagef("--batch must be 1 to %d, not %d", backfill.MaxBatch, r.batch)
 	}
-	if r.zone, err = loadZone(r.zoneName); err != nil {
+	if r.zone, err = timetext.LoadZone(r.zoneName); err != nil {
 		return usagef("--time-zone: %w", err)
 	}
 	return nil

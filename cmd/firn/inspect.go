@@ -134,7 +134,8 @@ func (p *inspectionPrinter) print(ctx context.Context, r idtext.Reading) error {
 
 // drawID shows an ID's bits field by field, with each field's name and value beneath.
 func drawID(layout snowflake.Layout, id uint64, now time.Time) []byte {
-	at := layout.Decode(id).Time.UTC()
+	decoded := inspect.Decode(layout, id)
+	at := decoded.Time
 	var names, bits, values []string
 	width := 0
 	fields := layout.Fields()
@@ -153,6 +154,9 @@ func drawID(layout snowflake.Layout, id uint64, now time.Time) []byte {
 		fmt.Fprintf(table, "  %s\n", strings.Join(line, "\t"))
 	}
 	table.Flush()
+	if decoded.WorkerNumber != nil {
+		fmt.Fprintf(&out, "  That is worker number %d, as 'firn workers' and the dashboard count.\n", *decoded.WorkerNumber)
+	}
 	switch {
 	case id>>width != 0:
 		fmt.Fprintf(&out, "  This ID has more than the layout's %d bits: is --layout right?\n", width)

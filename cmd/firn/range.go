@@ -3,12 +3,14 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/inspect"
+	"github.com/firn/firn/internal/app/inspect/timetext"
 )
 
 func newRangeCommand() *cobra.Command {
@@ -29,7 +31,7 @@ that day. What has no zone of its own is in UTC, unless --zone says otherwise.`,
 	zoneName := cmd.Flags().String("zone", "UTC", "`ZONE` of a date or time that has none: Local, a name such as Asia/Shanghai, or an offset such as +08:00")
 	addSettings(cmd, config.StoreFlags|config.LayoutFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		zone, err := loadZone(*zoneName)
+		zone, err := timetext.LoadZone(*zoneName)
 		if err != nil {
 			return usagef("--zone: %w", err)
 		}
@@ -69,4 +71,25 @@ that day. What has no zone of its own is in UTC, unless --zone says otherwise.`,
 		}{lo, hi, from, to, layout.String()})
 	}
 	return cmd
+}
+
+// A span runs from one moment through another.
+type span struct {
+	from, to    time.Time
+	assumedZone bool
+}
+
+func parseSpan(fromText, toText string, zone *time.Location) (span, error) {
+	from, err := timetext.ParseMoment(fromText, zone)
+	if err != nil {
+		return span{}, usagef("FROM: %w", err)
+	}
+	to, err := timetext.ParseMoment(toText, zone)
+	if err != nil {
+		return span{}, usagef("TO: %w", err)
+	}
+	if to.Last.Before(from.First) {
+		return span{}, usagef("TO (%s) is before FROM (%s): swap them", toText, fromText)
+	}
+	return span{from.First, to.Last, from.AssumedZone || to.AssumedZone}, nil
 }

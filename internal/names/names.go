@@ -59,6 +59,9 @@ func FamilyIndex(namespace string) string { return namespace + "/families" }
 // Backfills is the prefix of a namespace's backfill records; a digest of the column's name follows.
 func Backfills(namespace string) string { return namespace + "/backfill/" }
 
+// Servers is the prefix of the records in which a namespace's servers leave their signs of life; a decimal number follows.
+func Servers(namespace string) string { return namespace + "/server/" }
+
 // Space names the record that holds the name and the state of a namespace's ID space.
 func Space(namespace string) string { return namespace + "/space" }
 
@@ -79,6 +82,12 @@ const (
 	FamilyKind      Kind = "family"
 	FamilyIndexKind Kind = "families"
 )
+
+// IsSignOfLife reports whether the named record only tells of a server. No ID depends on such a record.
+func IsSignOfLife(name string) bool {
+	namespace, _ := Split(name)
+	return strings.HasPrefix(name, Servers(namespace))
+}
 
 // Counts reports whether the mark of such a record is a key's first unreserved ID, or a family's first ID.
 func (k Kind) Counts() bool { return k == KeyKind || k == CounterKind || k == FamilyKind }

@@ -38,7 +38,7 @@ type handover struct {
 func (h handover) spaceName() string { return names.Space(h.namespace) }
 func (h handover) metaName() string  { return names.Meta(h.namespace) }
 
-// fenceAll fences every record in the old store.
+// fenceAll fences every record in the old store that an ID depends on.
 func (h handover) fenceAll(ctx context.Context) error {
 	// These two come first: they stop any process that has not begun to claim or create.
 	for _, name := range []string{h.spaceName(), h.metaName()} {
@@ -67,7 +67,7 @@ func (h handover) walkUnfenced(ctx context.Context, visit func(name string) erro
 				}
 			}
 		}
-		if h.isOwnFence(rec) {
+		if h.isOwnFence(rec) || names.IsSignOfLife(rec.Name) {
 			return nil
 		}
 		return visit(rec.Name)
@@ -118,6 +118,9 @@ func (h handover) carryAll(ctx context.Context, inUse bool) (int, error) {
 	others := func(visit func(stored.Record) error) error {
 		families, meta = nil, nil
 		return h.from.Walk(ctx, store.Query{Prefix: names.All(h.namespace)}, func(fence stored.Record) error {
+			if names.IsSignOfLife(fence.Name) {
+				return nil // its server cannot follow, and so would seem to have died in the new store
+			}
 			rec, err := h.finalValue(ctx, fence)
 			if err != nil {
 				return err

@@ -4,6 +4,7 @@ package inspect
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/firn/firn/snowflake"
@@ -21,6 +22,9 @@ type Decoded struct {
 	Time   time.Time    // in UTC
 	Fields []FieldValue // the fields below the time, high to low
 
+	// WorkerNumber is the number under which the worker is listed. It is nil if a field already shows it.
+	WorkerNumber *int64
+
 	LinkLayout string // the preset that was used because the ID came in a link
 	Note       string // what to check about how the ID's text was read
 }
@@ -33,17 +37,25 @@ type FieldValue struct {
 
 // Decode takes an ID apart.
 func Decode(layout snowflake.Layout, id uint64) Decoded {
-	in := Decoded{ID: id, Time: layout.Decode(id).Time.UTC()}
+	parts := layout.Decode(id)
+	in := Decoded{ID: id, Time: parts.Time.UTC()}
 	values := layout.Values(id)
 	for i, field := range layout.Fields()[1:] {
 		in.Fields = append(in.Fields, FieldValue{field.Name, values[i+1]})
+	}
+	if isSplit := len(in.Fields) > 2; isSplit && !slices.Contains(in.Fields, FieldValue{"worker", uint64(parts.Worker)}) {
+		in.WorkerNumber = &parts.Worker
 	}
 	return in
 }
 
 // MarshalJSON keeps the fields in the layout's order.
 func (in Decoded) MarshalJSON() ([]byte, error) {
-	out := fmt.Appendf(nil, `{"id":"%d","time":"%s","unix_ms":%d,"fields":{`, in.ID, in.Time.Format(TimeFormat), in.Time.UnixMilli())
+	out := fmt.Appendf(nil, `{"id":"%d","time":"%s","unix_ms":%d,`, in.ID, in.Time.Format(TimeFormat), in.Time.UnixMilli())
+	if in.WorkerNumber != nil {
+		out = append(appendNumber(append(out, `"worker_number":`...), uint64(*in.WorkerNumber)), ',')
+	}
+	out = append(out, `"fields":{`...)
 	for i, field := range in.Fields {
 		name, err := json.Marshal(field.Name)
 		if err != nil {
@@ -52,11 +64,7 @@ func (in Decoded) MarshalJSON() ([]byte, error) {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		format := `%s:%d`
-		if field.Value > maxExactInJavaScript {
-			format = `%s:"%d"`
-		}
-		out = fmt.Appendf(out, format, name, field.Value)
+		out = appendNumber(fmt.Appendf(out, "%s:", name), field.Value)
 	}
 	out = append(out, '}')
 	for _, member := range [][2]string{{"layout", in.LinkLayout}, {"note", in.Note}} {
@@ -70,4 +78,12 @@ func (in Decoded) MarshalJSON() ([]byte, error) {
 		out = fmt.Appendf(out, `,%q:%s`, member[0], text)
 	}
 	return append(out, '}'), nil
+}
+
+// appendNumber writes a string where JavaScript would round a number.
+func appendNumber(out []byte, n uint64) []byte {
+	if n > maxExactInJavaScript {
+		return fmt.Appendf(out, `"%d"`, n)
+	}
+	return fmt.Appendf(out, "%d", n)
 }

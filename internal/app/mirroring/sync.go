@@ -139,7 +139,9 @@ func (p Pair) repairAll(ctx context.Context, progress records.Progress, q store.
 			if err != nil || !now.differ() || now[0].Version > was.versions[0] && now[1].Version > was.versions[1] {
 				return err // a write through the mirror has come by since
 			}
-			if err = p.Change(ctx, was.name, func(rec *stored.Record) (bool, error) { return rec.Exists(), nil }); err == nil {
+			err = p.Change(ctx, was.name, func(rec *stored.Record) (bool, error) { return rec.Exists(), nil })
+			// A server that dies between the two writes of a sign of life leaves a difference, but no store has lost anything.
+			if err == nil && !names.IsSignOfLife(was.name) {
 				behind[now.behind()].Add(1)
 			}
 			return err

@@ -58,7 +58,10 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	signer := management.startSigning(svc, listeners)
+	defer signer.Wait()
 	defer func() {
+		signer.Stop() // its last write runs beside the release
 		if closeErr := svc.Close(); closeErr != nil {
 			// Nothing is lost: the numbers are free again once their ceilings pass.
 			options.Logger.Warn("could not release the workers", "error", closeErr)

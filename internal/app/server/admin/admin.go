@@ -11,9 +11,11 @@ import (
 
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/inspect"
+	"github.com/firn/firn/internal/app/presence"
 	"github.com/firn/firn/internal/app/server/httpapi"
 	"github.com/firn/firn/internal/app/server/listing"
 	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/app/stores"
 )
 
 // listingAge is how old a listing may be, and so how often open dashboards reach the store.
@@ -23,6 +25,8 @@ const listingAge = 3 * time.Second
 type Options struct {
 	Service  *service.Service
 	Listings listing.Listings
+	Stores   *stores.Set
+	Signer   *presence.Signer
 	Config   *config.Config
 	Version  string
 	Logger   *slog.Logger
@@ -32,6 +36,7 @@ type Options struct {
 type admin struct {
 	Options
 	started time.Time
+	probes  *probes
 }
 
 // An action returns the body of its reply. It sets the status if that is not 200.
@@ -48,6 +53,7 @@ var routes = map[string]map[string]action{
 	"/v1/admin/keys/revive":  {fasthttp.MethodPost: (*admin).reviveKey},
 	"/v1/admin/keys/set":     {fasthttp.MethodPost: (*admin).setKey},
 	"/v1/admin/keys/show":    {fasthttp.MethodGet: (*admin).showKey},
+	"/v1/admin/servers":      {fasthttp.MethodGet: (*admin).listServers},
 	"/v1/admin/workers":      {fasthttp.MethodGet: (*admin).listWorkers},
 	"/v1/admin/layouts":      {fasthttp.MethodGet: (*admin).listLayouts},
 	"/v1/admin/range":        {fasthttp.MethodGet: (*admin).idRange},
@@ -55,7 +61,7 @@ var routes = map[string]map[string]action{
 
 // Handler serves the dashboard and the admin routes, and answers 404 to any other path.
 func Handler(options Options) fasthttp.RequestHandler {
-	return (&admin{options, time.Now()}).route
+	return (&admin{options, time.Now(), new(probes)}).route
 }
 
 func (a *admin) route(ctx *fasthttp.RequestCtx) {
@@ -98,7 +104,11 @@ func recent[T any](cache *listing.Cache[T]) (T, freshness, error) {
 	if result.At.IsZero() {
 		return result.Value, freshness{}, result.Err
 	}
-	return result.Value, freshness{formatTime(result.At), errorText(result.Err)}, nil
+	return result.Value, freshnessOf(result), nil
+}
+
+func freshnessOf[T any](result listing.Result[T]) freshness {
+	return freshness{formatTime(result.At), errorText(result.Err)}
 }
 
 func formatTime(t time.Time) string { return t.UTC().Format(inspect.TimeFormat) }

@@ -1,6 +1,9 @@
 package admin
 
-import "github.com/firn/firn/internal/app/stores"
+import (
+	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/stores"
+)
 
 // spaceHealth is the part of the status that tells of the space and its stores.
 type spaceHealth struct {
@@ -13,6 +16,10 @@ type spaceHealth struct {
 type loss struct {
 	Sign    string `json:"sign"`
 	FoundAt string `json:"found_at"`
+
+	// A recovery must be given the same two settings as the server.
+	MaxWindow    string `json:"max_window,omitempty"`
+	SegmentTable string `json:"segment_table,omitempty"`
 }
 
 type mirrorStatus struct {
@@ -27,10 +34,13 @@ type mirrorStore struct {
 	Losses uint64 `json:"losses"`
 }
 
-func describeHealth(health stores.Health) spaceHealth {
+func describeHealth(health stores.Health, cfg *config.Config) spaceHealth {
 	described := spaceHealth{Refusal: errorText(health.Refusal), HalfMirror: health.HalfMirror}
 	if health.Loss.Cause != "" {
-		described.Loss = &loss{health.Loss.Cause, formatTime(health.Loss.At)}
+		described.Loss = &loss{Sign: health.Loss.Cause, FoundAt: formatTime(health.Loss.At), SegmentTable: cfg.SegmentTable}
+		if cfg.MaxWindow != 0 {
+			described.Loss.MaxWindow = cfg.MaxWindow.String()
+		}
 	}
 	if m := health.Mirror; m != nil {
 		described.Mirror = &mirrorStatus{

@@ -14,6 +14,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/inspect/timetext"
 )
 
 // readBody refuses unknown fields and nulls: a "start" that is misspelt, or JavaScript's NaN, must not begin a key at 1.
@@ -74,11 +75,12 @@ func querySwitch(query *fasthttp.Args, name string) (bool, error) {
 	return on, nil
 }
 
-func queryTime(query *fasthttp.Args, name string) (time.Time, error) {
+func queryMoment(query *fasthttp.Args, name string, zone *time.Location) (timetext.Moment, error) {
 	text := string(query.Peek(name))
-	t, err := time.Parse(time.RFC3339, text)
+	moment, err := timetext.ParseMoment(text, zone)
 	if err != nil {
-		return t, fmt.Errorf("%w: %s must be a time such as 2024-01-31T09:30:00Z, with any + written as %%2B, not %.40q", firn.ErrInvalid, name, text)
+		return moment, fmt.Errorf("%w: %s must be a date such as 2024-01-31 or a time such as 2024-01-31T09:30:00Z, with any + written as %%2B, not %.40q",
+			firn.ErrInvalid, name, text)
 	}
-	return t, nil
+	return moment, nil
 }

@@ -60,7 +60,7 @@ type familyUse struct {
 
 // A keyQuery chooses a page of the listing.
 type keyQuery struct {
-	search        string // in lower case
+	search        string // as typed
 	retired       bool   // in place of the keys that issue
 	offset, limit int
 }
@@ -77,28 +77,36 @@ func (a *admin) listKeys(ctx *fasthttp.RequestCtx) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := strings.ToLower(strings.TrimSpace(string(args.Peek("search"))))
-	page := pageOfKeys(keys, keyQuery{search, retired, offset, limit})
+	page := pageOfKeys(keys, keyQuery{string(args.Peek("search")), retired, offset, limit})
 	page.freshness = age
 	page.addUse(a.Service.KeySummary())
 	return page, nil
 }
 
-// pageOfKeys puts halted keys first, so that none hides on a later page.
+// pageOfKeys puts the key that was searched for first, and then halted keys, so that none hides on a later page.
 func pageOfKeys(keys []segment.Description, query keyQuery) keyPage {
 	page := keyPage{Keys: []keyRow{}}
-	for _, halted := range []bool{true, false} {
-		for _, key := range keys {
-			if key.Halted != halted {
-				continue
-			}
-			if page.count(key); key.Retired != query.retired || !strings.Contains(strings.ToLower(key.Name), query.search) {
-				continue
-			}
-			if page.Matches++; page.Matches > query.offset && len(page.Keys) < query.limit {
-				page.Keys = append(page.Keys, keyRow{Key: keyjson.Describe(key)})
-			}
+	part := strings.ToLower(strings.TrimSpace(query.search))
+	var exact, alike, stopped, others []*segment.Description
+	for i := range keys {
+		key := &keys[i]
+		page.count(*key)
+		switch name := strings.ToLower(key.Name); {
+		case key.Retired != query.retired || !strings.Contains(name, part):
+		case key.Name == query.search:
+			exact = append(exact, key)
+		case name == part:
+			alike = append(alike, key)
+		case key.Halted:
+			stopped = append(stopped, key)
+		default:
+			others = append(others, key)
 		}
+	}
+	matches := slices.Concat(exact, alike, stopped, others)
+	page.Matches, matches = len(matches), matches[min(query.offset, len(matches)):]
+	for _, key := range matches[:min(query.limit, len(matches))] {
+		page.Keys = append(page.Keys, keyRow{Key: keyjson.Describe(*key)})
 	}
 	return page
 }

@@ -3,10 +3,13 @@ package admin
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/inspect"
+	"github.com/firn/firn/internal/app/inspect/timetext"
 	"github.com/firn/firn/snowflake"
 )
 
@@ -57,21 +60,31 @@ func (a *admin) idRange(ctx *fasthttp.RequestCtx) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, err := queryTime(query, "from")
+	zone, err := timetext.LoadZone(strings.TrimSpace(string(query.Peek("zone")))) // none is UTC
+	if err != nil {
+		return nil, fmt.Errorf("%w: zone %w", firn.ErrInvalid, err)
+	}
+	from, err := queryMoment(query, "from", zone)
 	if err != nil {
 		return nil, err
 	}
-	to, err := queryTime(query, "to")
+	to, err := queryMoment(query, "to", zone)
 	if err != nil {
 		return nil, err
 	}
-	lo, hi, err := chosen.Bounds(from, to)
+	lo, hi, err := chosen.Bounds(from.First, to.Last)
 	if errors.Is(err, firn.ErrExhausted) {
 		// The span is at fault, and no retry will help.
 		err = fmt.Errorf("%w: the span starts after the layout's end, %s", firn.ErrInvalid, formatTime(chosen.End()))
 	}
-	return struct {
-		Lo firn.ID `json:"lo"`
-		Hi firn.ID `json:"hi"`
-	}{lo, hi}, err
+	reply := struct {
+		Lo   firn.ID `json:"lo"`
+		Hi   firn.ID `json:"hi"`
+		From string  `json:"from,omitempty"`
+		To   string  `json:"to,omitempty"`
+	}{Lo: lo, Hi: hi}
+	if query.Has("zone") {
+		reply.From, reply.To = from.First.Format(inspect.TimeFormat), to.Last.Format(inspect.TimeFormat)
+	}
+	return reply, err
 }

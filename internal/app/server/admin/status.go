@@ -6,7 +6,6 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/firn/firn/internal/app/config"
-	"github.com/firn/firn/segment"
 )
 
 type status struct {
@@ -20,6 +19,8 @@ type status struct {
 	Layout        layout           `json:"layout"`
 	Snowflake     *snowflakeStatus `json:"snowflake,omitempty"`
 	Segment       *segmentStatus   `json:"segment,omitempty"`
+	Stores        []storeStatus    `json:"stores"`
+	SignError     string           `json:"sign_error,omitempty"`
 	spaceHealth
 }
 
@@ -33,27 +34,16 @@ type snowflakeStatus struct {
 	LeasesLost       uint64  `json:"leases_lost"`
 }
 
-type segmentStatus struct {
-	Issued   uint64     `json:"issued,string"`
-	FirstDry *keyRunway `json:"first_dry,omitempty"`
-
-	// NeedsStore tells of ordered keys or families in use, which have no runway to speak of.
-	NeedsStore bool `json:"needs_store,omitempty"`
-}
-
-type keyRunway struct {
-	Key           string  `json:"key"`
-	RunwaySeconds float64 `json:"runway_seconds"`
-}
-
-// status never calls the store, so it answers at once in an outage.
+// status gives the stores only a moment, so it answers at once in an outage.
 func (a *admin) status(*fasthttp.RequestCtx) (any, error) {
 	trouble := a.Service.Ready()
 	reply := status{
 		Version: a.Version, Namespace: a.Config.Namespace, Ready: trouble == nil, Reason: errorText(trouble),
 		Time: formatTime(time.Now()), UptimeSeconds: time.Since(a.started).Seconds(), Layout: describeLayout(a.Service.Layout()),
-		Space: a.Service.Space(), spaceHealth: describeHealth(a.Service.Health()),
+		Space: a.Service.Space(), spaceHealth: describeHealth(a.Service.Health(), a.Config), SignError: errorText(a.Signer.Err()),
 	}
+	var keysCutOff bool
+	reply.Stores, keysCutOff = a.probeStores()
 	if stats, on := a.Service.SnowflakeStats(); on {
 		reply.Snowflake = &snowflakeStatus{
 			Issued: stats.Issued, Workers: append([]int64{}, stats.Workers...), RunwaySeconds: stats.Runway.Seconds(),
@@ -62,22 +52,7 @@ func (a *admin) status(*fasthttp.RequestCtx) (any, error) {
 		}
 	}
 	if a.Config.Issues(config.Segment) {
-		reply.Segment = sumKeys(a.Service.KeySummary())
+		reply.Segment = sumKeys(a.Service.KeySummary(), keysCutOff || reply.Refusal != "")
 	}
 	return reply, nil
-}
-
-// sumKeys finds the key that its present rate would empty first.
-func sumKeys(summary segment.Summary) *segmentStatus {
-	sum := segmentStatus{Issued: summary.Issued, NeedsStore: len(summary.Families) > 0}
-	for _, key := range summary.Keys {
-		sum.NeedsStore = sum.NeedsStore || key.Ordered
-		if key.Rate <= 0 || key.Halted || key.Ordered {
-			continue
-		}
-		if runway := float64(key.Remaining) / key.Rate; sum.FirstDry == nil || runway < sum.FirstDry.RunwaySeconds {
-			sum.FirstDry = &keyRunway{key.Name, runway}
-		}
-	}
-	return &sum
 }

@@ -1,4 +1,4 @@
-// Package listing remembers what the store last said of keys and workers, so
+// Package listing remembers what the store last said of keys, workers and servers, so
 // that any number of dashboards and scrapes cost it one listing at a time.
 package listing
 
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/presence"
 	"github.com/firn/firn/lease"
 	"github.com/firn/firn/segment"
 )
@@ -21,6 +22,7 @@ var errSlow = fmt.Errorf("%w: the store has not answered within %v", firn.ErrUna
 type Listings struct {
 	Keys    *Cache[[]segment.Description] // with the families, but not their keys
 	Workers *Cache[lease.Registry]
+	Servers *Cache[presence.Census] // nil if the server has no store of Firn's own
 }
 
 // A Result is the last listing that succeeded.
@@ -41,27 +43,30 @@ type Cache[T any] struct {
 }
 
 type attempt struct {
-	giveUp time.Time
-	done   chan struct{}
+	began time.Time
+	done  chan struct{}
 }
 
 // NewCache returns a cache of list, which must end by itself.
 func NewCache[T any](list func() (T, error)) *Cache[T] { return &Cache[T]{list: list} }
 
 // Get lists again if the last attempt, failed or not, ended over maxAge ago.
-func (c *Cache[T]) Get(maxAge time.Duration) Result[T] {
+func (c *Cache[T]) Get(maxAge time.Duration) Result[T] { return c.GetWithin(maxAge, maxWait) }
+
+// GetWithin is Get for a reader who waits only until the attempt has run for patience.
+func (c *Cache[T]) GetWithin(maxAge, patience time.Duration) Result[T] {
 	running := c.refresh(maxAge)
 	if running != nil {
 		select {
 		case <-running.done:
 			running = nil
-		case <-time.After(time.Until(running.giveUp)):
+		case <-time.After(patience - time.Since(running.began)):
 		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := c.result
-	if running != nil && result.Err == nil {
+	if running != nil && result.Err == nil && time.Since(running.began) >= maxWait {
 		result.Err = errSlow
 	}
 	return result
@@ -78,7 +83,7 @@ func (c *Cache[T]) refresh(maxAge time.Duration) *attempt {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.running == nil && time.Since(c.triedAt) > maxAge {
-		c.running = &attempt{time.Now().Add(maxWait), make(chan struct{})}
+		c.running = &attempt{time.Now(), make(chan struct{})}
 		go c.run(c.running)
 	}
 	return c.running

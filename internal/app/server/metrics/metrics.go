@@ -3,6 +3,7 @@
 package metrics
 
 import (
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,6 +13,7 @@ import (
 	"github.com/valyala/fasthttp/fasthttpadaptor"
 
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/presence"
 	"github.com/firn/firn/internal/app/server/listing"
 	"github.com/firn/firn/internal/app/server/service"
 )
@@ -54,6 +56,7 @@ func New() *Metrics {
 type Server struct {
 	Service  *service.Service
 	Listings listing.Listings
+	Signer   *presence.Signer
 	Config   *config.Config
 	Version  string
 }
@@ -83,6 +86,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	ready.send(out, oneIf(server.Service.Ready() == nil))
 	health := server.Service.Health()
 	collectHealth(out, health)
+	var cluster sync.WaitGroup // beside the other listings, so that an outage makes a scrape no longer
+	defer cluster.Wait()
+	cluster.Go(func() { collectServers(out, server) })
 	if stats, on := server.Service.SnowflakeStats(); on {
 		collectSnowflake(out, stats, server.Service.Layout())
 		if registry := server.Listings.Workers.Get(listingAge); !registry.At.IsZero() {

@@ -1,19 +1,21 @@
-// The decoder: an ID's bits by field, and a time span's IDs.
+// The decoder: an ID's bits by field.
 
 import * as api from "./api.js";
 import { byId, element, setText } from "./dom.js";
-import { count, date, whole } from "./format.js";
+import { count, whole } from "./format.js";
+import { revealWorker } from "./workers.js";
 
 const idBits = 64;
 const maxIDBytes = 2048; // the server's limit; far more would not fit in a URL
+const longestLeadMs = 86_400_000; // as in firn inspect
 const picker = byId("decode-layout");
 let started = false;
+let server = null; // its latest status
 
 export async function startDecoder(status) {
+  server = status;
   if (started) return;
   started = true;
-  byId("span-from").value ||= `${date(status.time)}T00:00:00`;
-  byId("span-to").value ||= `${date(status.time)}T23:59:59`;
   try {
     const { presets } = await api.get("admin/layouts");
     picker.lastElementChild.before(...presets.map((name) => element("option", {}, name)));
@@ -23,13 +25,14 @@ export async function startDecoder(status) {
   }
 }
 
-const chosenLayout = () => (picker.value === "custom" ? byId("decode-spec").value : picker.value);
+export const chosenLayout = () => (picker.value === "custom" ? byId("decode-spec").value : picker.value);
 
-const decode = api.latest(loadID, showID, (error) => {
+const decode = api.latest(byId("decoded"), loadID, showID, (error) => {
   setText(byId("decode-error"), error.message);
   setText(byId("decode-note"), "");
   byId("decode-bits").replaceChildren();
   byId("decode-values").replaceChildren();
+  byId("decode-worker").replaceChildren();
 });
 
 // The server reads the text. A link brings its site's layout, unless one is chosen.
@@ -56,7 +59,8 @@ function showID({ layout, decoded, text }) {
   const tones = [{ bits: unused, tone: "field-unused" }, ...fields].flatMap((field) => Array(field.bits).fill(field.tone));
   const textOf = ({ name }) => (name === "time" ? decoded.time : String(decoded.fields[name]));
 
-  setText(byId("decode-error"), bits.slice(0, unused).includes("1") ? "This ID has bits set above the layout's fields. It comes from another layout: pick that one." : "");
+  setText(byId("decode-error"), decoded && describeDoubt(decoded, bits.slice(0, unused)));
+  byId("decode-worker").replaceChildren(...(decoded ? describeWorker(decoded, layout) : []));
   setText(byId("decode-note"), decoded && describeReading(decoded, text));
   byId("decode-bits").replaceChildren(...tones.map((tone, i) => element("span", { class: bits[i] === "1" ? `${tone} set` : tone }, bits[i])));
   byId("decode-values").replaceChildren(...fields.map((field) => element("div", { class: field.tone },
@@ -64,24 +68,29 @@ function showID({ layout, decoded, text }) {
     element("dd", { class: "mono" }, decoded ? textOf(field) : "–"))));
 }
 
-const findRange = api.latest(loadRange, ({ lo, hi }) => showRange(`WHERE id BETWEEN ${lo} AND ${hi}`, ""), (error) => showRange("", error.message));
-
-async function loadRange() {
-  const [from, to] = [byId("span-from").valueAsNumber, byId("span-to").valueAsNumber];
-  if (Number.isNaN(from + to)) throw new Error("Give both ends of the span a date and a time.");
-  const lastMillisecond = 999;
-  return api.get("admin/range", { layout: chosenLayout(), from: new Date(from).toISOString(), to: new Date(to + lastMillisecond).toISOString() });
+function describeDoubt(decoded, unusedBits) {
+  if (unusedBits.includes("1")) return "This ID has bits set above the layout's fields. It comes from another layout: pick that one.";
+  return decoded.unix_ms > Date.parse(server.time) + longestLeadMs ? "That time is in the future. The ID may come from another layout: try the others in the list." : "";
 }
 
-function showRange(result, error) {
-  setText(byId("span-result"), result);
-  setText(byId("span-error"), error);
+// The server leaves out the worker's number where a field already shows it.
+function describeWorker({ worker_number: flat, fields }, layout) {
+  const { sequence: _, ...node } = fields;
+  const number = flat ?? node.worker ?? Object.values(node)[0] ?? 0;
+  if (!server.snowflake || layout.name !== server.layout.name) return [`That is worker number ${number} of its layout.`];
+  const link = element("a", { href: "#workers" }, `worker number ${number}`);
+  link.addEventListener("click", (event) => {
+    event.preventDefault(); // which would take the focus from the worker's square
+    byId("workers").scrollIntoView();
+    revealWorker(Number(number));
+  });
+  return ["That is ", link, " in the Workers panel. Its holder may have changed since."];
 }
 
 function refresh() {
   byId("decode-custom").hidden = picker.value !== "custom";
   decode();
-  findRange();
 }
 
 byId("decoder").addEventListener("input", refresh);
+api.session.addEventListener("back", () => started && refresh());

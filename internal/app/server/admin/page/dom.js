@@ -2,6 +2,8 @@
 
 export const byId = (id) => document.getElementById(id);
 
+export const isReadOnly = () => !byId("read-only").hidden;
+
 export function element(tag, attributes = {}, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
@@ -35,4 +37,19 @@ export function setChildren(parent, nodes) {
 
 export function legendItem(className, name, figure) {
   return element("li", { class: className }, name, element("b", {}, figure));
+}
+
+// cell has a label for narrow screens, which show no row of titles.
+export const cell = (label, ...content) => element("td", { "data-label": label }, ...content);
+
+export const note = (text) => (text ? element("small", {}, element("bdi", {}, text)) : "");
+
+const doneMs = 12_000;
+const doneTimers = new WeakMap();
+
+// showDone says that a change was made, for long enough to read it.
+export function showDone(node, text) {
+  setText(node, text);
+  clearTimeout(doneTimers.get(node));
+  doneTimers.set(node, setTimeout(() => setText(node, ""), doneMs));
 }

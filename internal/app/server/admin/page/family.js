@@ -1,7 +1,8 @@
 // The keys of one family. They may be millions, so they are read from the store as the pages are turned.
 
 import * as api from "./api.js";
-import { byId, setChildren, setText } from "./dom.js";
+import { byId, setChildren, setText, showDone } from "./dom.js";
+import { quoted } from "./format.js";
 import { keyRow, onRowAction } from "./keyrow.js";
 import { Pager } from "./pager.js";
 
@@ -10,7 +11,7 @@ const usualLimit = 100;
 const largestLimit = 1000;
 
 const filter = byId("family-filter");
-const pager = new Pager(byId("family-pager"), 10, () => fill(walk));
+const pager = new Pager(byId("family-pager"), () => fill(walk));
 
 let family = "";
 let walk = null; // the keys read so far by name, and the cursor for the rest
@@ -18,7 +19,7 @@ let walk = null; // the keys read so far by name, and the cursor for the rest
 export function browseFamily({ key }) {
   family = key;
   filter.value = "";
-  setText(byId("family-title"), `Keys of “${family}”`);
+  setText(byId("family-title"), `Keys of ${quoted(family)}`);
   showFamily(true);
   filter.focus();
   restart();
@@ -35,6 +36,7 @@ function restart() {
   walk = { prefix: text.startsWith(family) ? text : family + text, keys: new Map(), cursor: "", more: true, reading: false };
   pager.offset = 0;
   setText(byId("family-done"), "");
+  setText(byId("family-age"), `as of ${new Date().toISOString().slice(11, 19)} UTC`);
   fill(walk);
 }
 
@@ -75,7 +77,7 @@ function emptyAdvice() {
 
 async function changed(message, { key }) {
   const mine = walk;
-  setText(byId("family-done"), message);
+  showDone(byId("family-done"), message);
   try {
     mine.keys.set(key, await api.get("admin/keys/show", { key }));
   } catch (error) {
@@ -86,6 +88,7 @@ async function changed(message, { key }) {
 
 onRowAction(byId("family-rows"), { keyAt: (row) => shownKeys()[row], changed });
 filter.addEventListener("input", api.afterTyping(() => walk && restart()));
+api.session.addEventListener("back", () => walk && fill(walk));
 byId("family-reload").addEventListener("click", restart);
 
 byId("family-back").addEventListener("click", () => {

@@ -29,3 +29,23 @@ export function digits(text) {
   const bare = text.trim().replace(/^["']|["']?,?$/g, "");
   return /^(\d+|\d{1,3}([,\s_]\d{3})+)$/.test(bare) ? bare.replace(/\D/g, "") : null;
 }
+
+// keyName makes visible whatever could let two names look the same: spaces, characters without a shape, and loose accents.
+export function keyName(name) {
+  const hidden = name === name.normalize() ? /[\p{Z}\p{C}\p{DI}␣⟨]/gu : /[\p{Z}\p{C}\p{DI}\p{M}␣⟨]/gu;
+  return name.replace(hidden, (c) => (c === " " ? "␣" : `⟨U+${c.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`));
+}
+
+export const quoted = (name) => `“${keyName(name)}”`;
+
+export const ago = (seconds) => (seconds < 1 ? "just now" : `${duration(seconds)} ago`);
+
+// spans writes rising numbers as 0–3, 7.
+export function spans(numbers) {
+  const runs = [];
+  for (const n of numbers) {
+    if (runs.at(-1)?.[1] === n - 1) runs.at(-1)[1] = n;
+    else runs.push([n, n]);
+  }
+  return runs.map(([first, last]) => (first === last ? first : `${first}–${last}`)).join(", ");
+}

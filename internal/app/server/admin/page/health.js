@@ -2,6 +2,7 @@
 
 import { setAlarm } from "./alarms.js";
 import { count, dateTime } from "./format.js";
+import { inOwnWords } from "./wording.js";
 
 // It names no mark: other nodes and clients may hold IDs above any that this node knows of.
 export const recoveryAdvice = "Run “firn store recover --by N” with this node's store, where N is above the number of IDs " +
@@ -9,10 +10,10 @@ export const recoveryAdvice = "Run “firn store recover --by N” with this nod
 
 export function showHealth({ loss, refusal, mirror, half_mirror }) {
   setAlarm("loss", "bad grave", loss &&
-    `The store has lost writes, so IDs may have been repeated. ${recoveryAdvice} Leave the servers running, since they know how far their keys had got. ` +
+    `The store has lost writes, so IDs may have been repeated. ${recoveryAdvice} The steps are below. ` +
     `Found at ${dateTime(loss.found_at)} UTC: ${loss.sign}.`);
   setAlarm("refusal", "bad grave", refusal &&
-    `This node refuses its store, and stops when it has issued what it holds. The cause: ${refusal}.`);
+    `This node refuses its store, and stops when it has issued what it holds. The cause: ${inOwnWords(refusal)}.`);
   setAlarm("half-mirror", "warn", half_mirror &&
     "The space is mirrored, but this node writes to only one of its stores, so the mirror does not cover its IDs. Restart it with both --store and --mirror.");
   setAlarm("out-of-sync", "warn", mirror && !mirror.in_sync &&

@@ -1,6 +1,7 @@
 // Raising a key's mark.
 
 import { isRaised } from "./alarms.js";
+import { quoted } from "./format.js";
 import { recoveryAdvice } from "./health.js";
 import { openDialog, readNumber } from "./keydialog.js";
 import { idText, markText } from "./keykind.js";
@@ -11,7 +12,7 @@ const nearlyRounded = 2n ** 53n - 1_000_000_000_000n;
 export function askToAdvance(key, onDone) {
   const afterLoss = key.halted || isRaised("loss");
   openDialog({
-    title: `Advance “${key.key}”`,
+    title: `Advance ${quoted(key.key)}`,
     advice: afterLoss
       ? `The store has lost writes, and an advance is no safe cure: servers and clients may hold IDs above any that you can see. ${recoveryAdvice}`
       : `The mark is ${markText(key)}. ${advice(key)}`,
@@ -22,9 +23,9 @@ export function askToAdvance(key, onDone) {
       const to = idText(key, body.to);
       return {
         path: "admin/keys/advance", body, verb: "advance",
-        question: `Advance “${key.key}” from ${markText(key)} to ${to}? A mark can never go back.` +
+        question: `Advance ${quoted(key.key)} from ${markText(key)} to ${to}? A mark can never go back.` +
           (afterLoss ? " IDs will repeat if any server or client was ever granted one at or above it." : "") + roundingWarning(body.to),
-        done: `Advanced “${key.key}” to ${to}.`,
+        done: `Advanced ${quoted(key.key)} to ${to}.`,
       };
     },
   });

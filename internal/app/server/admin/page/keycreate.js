@@ -2,9 +2,10 @@
 
 import * as api from "./api.js";
 import { byId, element, setChildren, setText } from "./dom.js";
-import { whole } from "./format.js";
+import { quoted, whole } from "./format.js";
 import { openDialog, readNumber } from "./keydialog.js";
 import { facts, idText, kinds, room } from "./keykind.js";
+import { sentence } from "./wording.js";
 
 const sampleFormats = { "": "INV-{n:6}", day: "ORD-{yyyy}{mm}{dd}-{n}", month: "ORD-{yyyy}{mm}-{n}", year: "ORD-{yyyy}-{n}" };
 
@@ -43,9 +44,10 @@ function readDefinition() {
 }
 
 const preview = api.latest(
+  byId("preview"),
   async () => api.post("admin/keys/preview", readDefinition()),
   (key) => showPreview(key, ""),
-  (error) => showPreview(null, error.message),
+  (error) => showPreview(null, sentence(error.message)),
 );
 
 function showPreview(key, error) {
@@ -65,12 +67,14 @@ async function review() {
   const warning = key.warning ? ` ${key.warning[0].toUpperCase()}${key.warning.slice(1)}.` : "";
   return {
     path: "admin/keys", body, verb: "create",
-    question: `Create “${key.key}”${kind} with the first ID ${idText(key, key.next)}${step}? A key can never be deleted, nor change its kind.${warning}`,
-    done: `Created “${key.key}”. Take its IDs from /v1/segment/${encodeURIComponent(key.key)}${key.family ? "NAME, with any NAME." : ""}`,
+    question: `Create ${quoted(key.key)}${kind} with the first ID ${idText(key, key.next)}${step}? A key can never be deleted, nor change its kind.${warning}`,
+    done: `Created ${quoted(key.key)}. Take its IDs from /v1/segment/${encodeURIComponent(key.key)}${key.family ? "NAME, with any NAME." : ""}`,
   };
 }
 
 byId("create-fields").addEventListener("input", fitFields);
 byId("create-fields").addEventListener("input", api.afterTyping(preview));
+
+api.session.addEventListener("back", () => byId("create-fields").checkVisibility() && preview());
 
 byId("zones").append(...Intl.supportedValuesOf("timeZone").map((zone) => element("option", { value: zone })));

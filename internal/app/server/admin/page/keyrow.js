@@ -1,12 +1,11 @@
 // One row of a table of keys.
 
-import { element } from "./dom.js";
-import { compact, count, whole } from "./format.js";
+import { element, isReadOnly, note } from "./dom.js";
+import { compact, count, keyName, whole } from "./format.js";
 import { askToAdvance } from "./keyadvance.js";
 import { fullnessTone, kinds, markText, percent, room } from "./keykind.js";
-import { askToManage } from "./keymanage.js";
+import { askToManage, showReadOnly } from "./keymanage.js";
 
-const note = (text) => element("small", {}, element("bdi", {}, text));
 const number = (label, ...content) => element("td", { class: "number", "data-label": label }, ...content);
 
 // keyRow leaves out this node's use of the key unless withUse is set.
@@ -17,15 +16,16 @@ export function keyRow(key, withUse) {
   const markNote = key.highest_mark ? `had reached at least ${whole(key.highest_mark)}` : key.next_label;
   return element("tr", { class: halted ? "halted" : "" },
     nameCell(key),
-    number("Mark", markText(key), markNote ? note(markNote) : ""),
+    number("Mark", markText(key), note(markNote)),
     number("Step", key.ordered ? "–" : whole(key.step), hasGrown ? note(`grown to ${compact(local.step)}`) : ""),
     fullnessCell(key),
     ...(withUse ? useCells(key) : []),
     element("td", { class: "actions" }, ...actionsOf(key).map((action) =>
-      element("button", { type: "button", "data-action": action, "aria-label": `${action} ${key.key}` }, action))));
+      element("button", { type: "button", "data-action": action, "aria-label": `${action} ${keyName(key.key)}` }, action))));
 }
 
 function actionsOf({ family, retired }) {
+  if (isReadOnly()) return family ? ["Browse", "Settings"] : ["Settings"];
   if (family) return ["Browse", "Manage"];
   return retired ? ["Manage"] : ["Advance", "Manage"];
 }
@@ -33,7 +33,7 @@ function actionsOf({ family, retired }) {
 // onRowAction serves the buttons of a table's rows. Its handlers are keyAt, changed and browse.
 export function onRowAction(rows, { keyAt, changed, browse }) {
   rows.addEventListener("click", ({ target }) => {
-    const act = { Advance: askToAdvance, Manage: askToManage, Browse: browse }[target.dataset.action];
+    const act = { Advance: askToAdvance, Manage: askToManage, Settings: showReadOnly, Browse: browse }[target.dataset.action];
     if (!act) return;
     const key = keyAt(target.closest("tr").sectionRowIndex);
     act(key, (message) => changed(message, key));
@@ -44,17 +44,18 @@ function nameCell(key) {
   const badge = (tone, text) => element("span", { class: `badge ${tone}` }, text);
   const haltedKeys = key.local_family?.halted;
   return element("td", {},
-    element("bdi", {}, key.key),
+    element("bdi", {}, keyName(key.key)),
     ...kinds(key).map((kind) => badge("kind", kind)),
     key.retired ? badge("warn", "Retired") : "",
     key.halted ? badge("bad", "Halted") : "",
+    !key.next && !key.halted && !key.retired ? badge("bad", "All IDs reserved") : "",
     haltedKeys ? badge("bad", `${count(haltedKeys, "key")} halted`) : "");
 }
 
 function fullnessCell(key) {
   if (!room(key)) return element("td", { class: "unlimited muted" }, "–");
   const { fullness = 0, fullest } = key.family ? (key.local_family ?? {}) : key;
-  const used = key.family && !fullest ? "" : `${fullest ? `${fullest} ` : ""}${percent(fullness)} · `;
+  const used = key.family && !fullest ? "" : `${fullest ? `${keyName(fullest)} ` : ""}${percent(fullness)} · `;
   return barCell("Used", `fullness ${fullnessTone(fullness)}`, fullness, used + room(key));
 }
 

@@ -1,10 +1,10 @@
 // The table of segment keys.
 
-import { isRaised, setAlarm, showStoreTrouble } from "./alarms.js";
+import { isRaised, setAlarm, showListing } from "./alarms.js";
 import * as api from "./api.js";
-import { byId, setChildren, setText } from "./dom.js";
+import { byId, isReadOnly, setChildren, setText, showDone } from "./dom.js";
 import { browseFamily } from "./family.js";
-import { count, whole } from "./format.js";
+import { count, quoted, whole } from "./format.js";
 import { recoveryAdvice } from "./health.js";
 import { askToCreate } from "./keycreate.js";
 import { fullnessTone, percent } from "./keykind.js";
@@ -12,16 +12,16 @@ import { keyRow, onRowAction } from "./keyrow.js";
 import { Pager } from "./pager.js";
 
 const search = byId("key-search");
-const pager = new Pager(byId("key-pager"), 10, () => refreshKeys());
+const pager = new Pager(byId("key-pager"), () => refreshKeys());
 let shown = [];
 let retired = false; // those keys are on show, in place of the others
 
 export const refreshKeys = api.latest(
+  byId("key-list"),
   () => api.get("admin/keys", { search: search.value, retired, offset: pager.offset, limit: pager.size }),
   showKeys,
   (error) => {
-    if (error.code === "unavailable") showStoreTrouble(byId("key-error"), error.message);
-    if (error.code !== "off") return;
+    if (error.code !== "off") return showListing(byId("key-error"), error.message);
     search.parentElement.hidden = true;
     setText(byId("key-empty"), "This server issues only snowflake IDs. Start it without --only to use keys.");
   },
@@ -30,7 +30,7 @@ export const refreshKeys = api.latest(
 function showKeys(page) {
   shown = page.keys;
   search.parentElement.hidden = false;
-  showStoreTrouble(byId("key-error"), page.stale, page.listed_at);
+  showListing(byId("key-error"), page.stale, page.listed_at);
   setAlarm("halted", "bad", page.halted > 0 &&
     `${count(page.halted, "key")} halted because the store lost writes. ${isRaised("loss") ? "A recovery lifts every halt." : recoveryAdvice}`);
   showFullest(page.fullest);
@@ -44,7 +44,7 @@ function showKeys(page) {
 function showFullest({ key, fullness = 0 } = {}) {
   const tone = fullnessTone(fullness);
   setAlarm("fullness", tone, tone &&
-    `Key “${key}” has used ${percent(fullness)} of its IDs, and gives errors once they are gone. Raise its max, or move to a key with more room.`);
+    `Key ${quoted(key)} has used ${percent(fullness)} of its IDs, and gives errors once they are gone. Raise its max, or move to a key with more room.`);
 }
 
 function showCounts(page) {
@@ -58,12 +58,13 @@ function showCounts(page) {
 function emptyAdvice({ total, matches }) {
   if (retired) return matches === 0 ? "No retired key is found." : "";
   if (total === 0 && isRaised("loss")) return "The store has no keys. One that it has lost must never be created again below the IDs that it gave.";
+  if (total === 0 && isReadOnly()) return "No keys yet. A key is a counter, such as “order”.";
   if (total === 0) return "No keys yet. A key is a counter, such as “order”. Choose Create key, then take its IDs from /v1/segment/order.";
   return matches === 0 ? "No key contains that text. Shorten the search, or create the key. A family's keys are under its Browse button." : "";
 }
 
 function changed(message) {
-  setText(byId("key-done"), message);
+  showDone(byId("key-done"), message);
   refreshKeys();
 }
 

@@ -1,10 +1,10 @@
 // The map of worker numbers. Past 1,024 numbers each square is a block that can be zoomed into.
 
 import { byId, element, setText } from "./dom.js";
-import { dateTime, whole } from "./format.js";
+import { ago, dateTime, whole } from "./format.js";
 
 // A block takes the colour of the first of these states that it holds.
-export const stateNames = { own: "This node", held: "Held", "cooling-down": "Cooling down", "set-aside": "Set aside", free: "Free" };
+export const stateNames = { silent: "Silent", own: "This node", held: "Held", "cooling-down": "Cooling down", "set-aside": "Set aside", free: "Free" };
 
 const maxSquares = 1024;
 const fewSquares = 64;
@@ -22,7 +22,8 @@ export class WorkerMap {
     const indexOf = (event) => [...this.#node.children].indexOf(event.target);
     this.#node.addEventListener("pointerover", (event) => this.#point(indexOf(event)));
     this.#node.addEventListener("focusin", (event) => this.#moveCursor(indexOf(event)));
-    this.#node.addEventListener("click", (event) => this.#zoomIn(indexOf(event)));
+    // The second half of a double click would land on another block, in the map that the first half opened.
+    this.#node.addEventListener("click", (event) => event.detail < 2 && this.#zoomIn(indexOf(event)));
     this.#node.addEventListener("keydown", (event) => this.#press(event));
     byId("worker-out").addEventListener("click", () => this.#zoomOut());
   }
@@ -31,6 +32,14 @@ export class WorkerMap {
     if (this.#views[0]?.size !== total) this.#views = [{ first: 0, size: total }];
     this.#workers = workers;
     this.#draw();
+  }
+
+  // reveal zooms in until the worker has a square of its own, and moves there.
+  reveal(worker) {
+    if (this.#views.length === 0) return;
+    this.#views.length = 1;
+    while (this.#blockSize > 1) this.#views.push({ first: worker - (worker % this.#blockSize), size: this.#blockSize });
+    this.#zoomed(worker - this.#views.at(-1).first);
   }
 
   covers(worker) {
@@ -99,7 +108,9 @@ export class WorkerMap {
     const size = this.#blockSize;
     if (index < 0 || size === 1) return;
     this.#views.push({ first: this.#views.at(-1).first + index * size, size });
-    this.#zoomed(0);
+    const { first } = this.#views.at(-1);
+    const taken = this.#workers.find((w) => this.covers(w.worker) && w.state !== "free");
+    this.#zoomed(taken ? Math.floor((taken.worker - first) / this.#blockSize) : 0);
   }
 
   #zoomOut() {
@@ -118,7 +129,8 @@ export class WorkerMap {
 function describeWorker(number, w) {
   if (!w) return `Worker ${number} · Free · never used`;
   const holder = w.holder && (w.state === "free" ? `last held by ${w.holder}` : w.holder);
-  return [`Worker ${number}`, stateNames[w.state], w.pinned && "pinned", holder, w.address, w.ceiling && `ceiling ${dateTime(w.ceiling)} UTC`]
+  const renewed = w.renewed_seconds_ago !== undefined && `renewed ${ago(w.renewed_seconds_ago)}`;
+  return [`Worker ${number}`, stateNames[w.state], w.pinned && "pinned", holder, w.address, renewed, w.ceiling && `ceiling ${dateTime(w.ceiling)} UTC`]
     .filter(Boolean).join(" · ");
 }
 

@@ -1,4 +1,4 @@
-package main
+package timetext
 
 import (
 	"strings"
@@ -16,12 +16,12 @@ func TestADayIsAsLongAsItsZoneMakesIt(t *testing.T) {
 		{"America/Santiago", "2024-09-07", 24},
 		{"America/Santiago", "2024-09-08", 23}, // it has no midnight
 	} {
-		zone, err := loadZone(test.zone)
+		zone, err := LoadZone(test.zone)
 		if err != nil {
 			t.Fatal(err)
 		}
-		day, err := parseMoment(test.day, zone)
-		if err != nil || day.first.Format(time.DateOnly) != test.day || day.last.Sub(day.first)+1 != test.hours*time.Hour {
+		day, err := ParseMoment(test.day, zone)
+		if err != nil || day.First.Format(time.DateOnly) != test.day || day.Last.Sub(day.First)+1 != test.hours*time.Hour {
 			t.Errorf("%+v: got %+v, %v", test, day, err)
 		}
 	}
@@ -31,8 +31,8 @@ func FuzzMoment(f *testing.F) {
 	f.Add("2024-01-31")
 	f.Add("2024-01-31 09:30:00.123+08")
 	f.Fuzz(func(t *testing.T, text string) {
-		if m, err := parseMoment(text, time.UTC); err == nil && !strings.Contains(text, m.last.Format(time.DateOnly)) {
-			t.Errorf("%q was read as %v", text, m.last)
+		if m, err := ParseMoment(text, time.UTC); err == nil && !strings.Contains(text, m.Last.Format(time.DateOnly)) {
+			t.Errorf("%q was read as %v", text, m.Last)
 		}
 	})
 }

@@ -1,4 +1,5 @@
-package main
+// Package timetext reads dates, times and zones as people type them, the same way in every command and route.
+package timetext
 
 import (
 	"fmt"
@@ -8,7 +9,8 @@ import (
 	_ "time/tzdata" // zone names work on Windows and in an empty container
 )
 
-func loadZone(name string) (*time.Location, error) {
+// LoadZone takes a name such as Europe/Paris, an offset such as +08:00, UTC or Local.
+func LoadZone(name string) (*time.Location, error) {
 	switch strings.ToLower(name) {
 	case "utc":
 		return time.UTC, nil
@@ -26,49 +28,29 @@ func loadZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// A span runs from one moment through another.
-type span struct {
-	from, to    time.Time
-	assumedZone bool
-}
-
-func parseSpan(fromText, toText string, zone *time.Location) (span, error) {
-	from, err := parseMoment(fromText, zone)
-	if err != nil {
-		return span{}, usagef("FROM: %w", err)
-	}
-	to, err := parseMoment(toText, zone)
-	if err != nil {
-		return span{}, usagef("TO: %w", err)
-	}
-	if to.last.Before(from.first) {
-		return span{}, usagef("TO (%s) is before FROM (%s): swap them", toText, fromText)
-	}
-	return span{from.first, to.last, from.assumedZone || to.assumedZone}, nil
-}
-
-// A moment is an instant, or all of a day.
-type moment struct {
-	first, last time.Time
-	assumedZone bool
+// A Moment is an instant, or all of a day.
+type Moment struct {
+	First, Last time.Time
+	AssumedZone bool
 }
 
 // clockSeparator is the T of RFC 3339, or the space that SQL clients print in its place.
 var clockSeparator = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ]`)
 
-func parseMoment(text string, zone *time.Location) (moment, error) {
+// ParseMoment reads a date or a time. One that has no offset of its own is in the zone.
+func ParseMoment(text string, zone *time.Location) (Moment, error) {
 	spelled := clockSeparator.ReplaceAllString(strings.ToUpper(strings.TrimSpace(text)), "${1}T")
 	if day, err := time.Parse(time.DateOnly, spelled); err == nil {
-		return moment{startOfDay(day, zone), startOfDay(day.AddDate(0, 0, 1), zone).Add(-time.Nanosecond), true}, nil
+		return Moment{startOfDay(day, zone), startOfDay(day.AddDate(0, 0, 1), zone).Add(-time.Nanosecond), true}, nil
 	}
 	for _, clock := range []string{"T15:04:05", "T15:04"} {
 		for _, offset := range []string{"Z07:00", "Z0700", "Z07", ""} {
 			if at, err := time.ParseInLocation(time.DateOnly+clock+offset, spelled, zone); err == nil {
-				return moment{at, at, offset == ""}, nil
+				return Moment{at, at, offset == ""}, nil
 			}
 		}
 	}
-	return moment{}, fmt.Errorf("%.40q is not a date or a time: want 2024-01-31, or RFC 3339 such as 2024-01-31T09:30:00Z", text)
+	return Moment{}, fmt.Errorf("%.40q is not a date or a time: want 2024-01-31, or RFC 3339 such as 2024-01-31T09:30:00Z", text)
 }
 
 // startOfDay allows for zones that skip midnight when summer time begins.
