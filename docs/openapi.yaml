@@ -161,7 +161,7 @@ paths:
   /v1/admin/status:
     get:
       operationId: getStatus
-      summary: This server's state, without a call to the store
+      summary: This server's state, at once even if the store is away
       security: [{}, {adminToken: []}]
       responses:
         "200":
@@ -173,7 +173,7 @@ paths:
   /v1/admin/keys:
     get:
       operationId: listKeys
-      summary: One page of the keys and families, halted ones first and then by name
+      summary: One page of the keys and families; first the one that the search names, then halted ones, then by name
       description: The keys under a family's prefix are left out; browseKeys gives those.
       security: [{}, {adminToken: []}]
       parameters:
@@ -343,6 +343,20 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
+  /v1/admin/servers:
+    get:
+      operationId: listServers
+      summary: Every server of the space, and any other process that holds workers
+      security: [{}, {adminToken: []}]
+      responses:
+        "200":
+          description: Those that need attention come first. A server with only another system's table gives 404.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ServerList"}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
   /v1/admin/workers:
     get:
       operationId: listWorkers
@@ -385,8 +399,9 @@ paths:
       summary: The lowest and highest ID of a time span
       security: [{}, {adminToken: []}]
       parameters:
-        - {name: from, in: query, required: true, schema: {type: string, format: date-time}}
-        - {name: to, in: query, required: true, schema: {type: string, format: date-time}}
+        - {name: from, in: query, required: true, description: A date or an RFC 3339 time., schema: {type: string}}
+        - {name: to, in: query, required: true, description: The same. A date reaches to the end of that day., schema: {type: string}}
+        - {name: zone, in: query, description: That of a date or time without an offset., schema: {type: string, default: UTC, example: Europe/Berlin}}
         - {$ref: "#/components/parameters/Layout"}
       responses:
         "200":
@@ -400,6 +415,8 @@ paths:
                 properties:
                   lo: {$ref: "#/components/schemas/Digits"}
                   hi: {$ref: "#/components/schemas/Digits"}
+                  from: {type: string, format: date-time, description: "How from was read. Only if zone was given, like to."}
+                  to: {type: string, format: date-time}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -618,6 +635,7 @@ components:
         id: {$ref: "#/components/schemas/Digits"}
         time: {type: string, example: "2024-01-01T00:00:00.000Z"}
         unix_ms: {type: integer, format: int64}
+        worker_number: {type: integer, format: int64, description: "The number under which the worker is listed: all node fields read as one. Absent if the only node field, or the field named worker, has that value."}
         fields: {type: object, description: The fields below the time., additionalProperties: {type: integer, format: int64}}
         layout: {type: string, description: "The preset that was used, if a link chose it."}
         note: {type: string, description: What a person should check about how the text was read.}
@@ -649,7 +667,26 @@ components:
           description: Present from when any process finds that the store has lost writes, until `firn store recover`.
           additionalProperties: false
           required: [sign, found_at]
-          properties: {sign: {type: string}, found_at: {type: string, format: date-time}}
+          properties:
+            sign: {type: string}
+            found_at: {type: string, format: date-time}
+            max_window: {type: string, description: "The server's --max-window, which a recovery needs too."}
+            segment_table: {type: string, description: Likewise its --segment-table.}
+        read_only: {type: boolean, description: Present if the caller's token can change nothing.}
+        sign_error: {type: string, description: Why the server's latest sign of life was not written.}
+        stores:
+          type: array
+          description: The stores that the server depends on. Each is read at most once in 3 seconds, and only while someone asks for the status.
+          items:
+            type: object
+            additionalProperties: false
+            required: [setting, name, state]
+            properties:
+              setting: {type: string, enum: [store, mirror, segment-store, segment-table]}
+              name: {type: string, description: Without credentials.}
+              state: {type: string, enum: [answering, failing, unknown], description: It is unknown until a read has ended or has taken 2 seconds.}
+              read_seconds: {type: number}
+              error: {type: string}
         refusal: {type: string, description: "Why nothing may be reserved in the store, such as a move."}
         half_mirror: {type: boolean, description: "Present if the space is mirrored, and this server writes to only one of its stores."}
         mirror:
@@ -696,6 +733,18 @@ components:
               required: [key, runway_seconds]
               properties: {key: {type: string}, runway_seconds: {type: number}}
             needs_store: {type: boolean, description: "Present if the server has used an ordered key or a family, which first_dry leaves out."}
+            stopped_count: {type: integer, description: Keys whose callers get errors from this server; absent if there are none.}
+            stopped:
+              type: array
+              description: The first 10 of them.
+              items:
+                type: object
+                additionalProperties: false
+                required: [key, cause]
+                properties:
+                  key: {type: string}
+                  cause: {type: string, enum: [halted, exhausted, dry], description: A dry key holds no IDs and cannot reserve any.}
+                  family: {type: boolean, description: "The key is a family's prefix, and some of its keys have stopped."}
     KeyPage:
       type: object
       additionalProperties: false
@@ -761,6 +810,31 @@ components:
             current_used: {type: integer}
             prefetched: {type: integer}
             starved: {type: integer}
+    ServerList:
+      type: object
+      additionalProperties: false
+      required: [listed_at, servers]
+      properties:
+        listed_at: {$ref: "#/components/schemas/ListedAt"}
+        stale: {$ref: "#/components/schemas/Stale"}
+        servers:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [holder, state, workers, seen_seconds_ago]
+            properties:
+              holder: {type: string, description: Its host and process.}
+              state: {type: string, enum: [ready, degraded, not-ready, silent, renewing, gone, stopped], description: As of listed_at. See dashboard.md.}
+              trouble: {type: string, description: "The worst that was wrong with it, at its last sign."}
+              own: {type: boolean, description: It is the server that was asked.}
+              version: {type: string, description: Absent for a process that leaves no signs of life.}
+              only: {type: string, enum: [snowflake, segment]}
+              http: {type: string}
+              grpc: {type: string}
+              workers: {type: array, items: {type: integer, format: int64}}
+              seen_seconds_ago: {type: number}
+              uptime_seconds: {type: number, description: At its last sign.}
     WorkerList:
       type: object
       additionalProperties: false
@@ -782,3 +856,5 @@ components:
               holder: {type: string}
               address: {type: string}
               ceiling: {type: string, format: date-time}
+              renewed_seconds_ago: {type: number, description: Absent once the number has been released.}
+              silent: {type: boolean, description: Its holder should have renewed it since.}

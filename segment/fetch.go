@@ -211,7 +211,7 @@ func (k *Key) accept(req ledger.Request, grant ledger.Grant, next pace) error {
 func (k *Key) settle(err error) {
 	k.lastError = err
 	if err == nil {
-		k.failures, k.halted, k.retryAt = 0, false, time.Time{}
+		k.failures, k.halted, k.retired, k.retryAt = 0, false, false, time.Time{}
 		k.serveWaiters()
 		return
 	}
@@ -222,6 +222,7 @@ func (k *Key) settle(err error) {
 		k.buffer.drop()
 	}
 	if errors.Is(err, ledger.ErrRetired) {
+		k.retired = true
 		k.void()
 	}
 	if errors.Is(err, firn.ErrExhausted) && k.kind.Load().Limited() {

@@ -43,6 +43,7 @@ type Key struct {
 	meter   meter
 	closed  bool
 	halted  bool
+	retired bool
 	evicted bool
 
 	usedAt, retiredAt uint64 // by the watch's order

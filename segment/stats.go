@@ -1,11 +1,6 @@
 package segment
 
-import (
-	"errors"
-	"time"
-
-	"github.com/firn/firn/internal/ledger"
-)
+import "time"
 
 // Stats holds one process's figures for a key.
 type Stats struct {
@@ -45,7 +40,10 @@ type Stats struct {
 	// Ordered reports a key that holds no IDs by design.
 	Ordered bool
 
-	// Err is why the latest reservation failed, if that was in the last 15 seconds or the key is retired.
+	// Retired reports that the key was retired when this process last reserved or checked it.
+	Retired bool
+
+	// Err is why the latest reservation failed, if that was in the last 15 seconds.
 	Err error
 }
 
@@ -74,13 +72,14 @@ func (k *Key) Stats() Stats {
 		Halted:      k.halted,
 		Fullness:    k.fullness,
 		Ordered:     k.kind.Load().Ordered,
+		Retired:     k.retired,
 		Err:         k.recentFailure(),
 	}
 }
 
 // recentFailure needs k.mu.
 func (k *Key) recentFailure() error {
-	if k.lastError == nil || time.Since(k.retryAt) > failureLife && !errors.Is(k.lastError, ledger.ErrRetired) {
+	if k.lastError == nil || time.Since(k.retryAt) > failureLife {
 		return nil
 	}
 	return k.lastError

@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/firn/firn"
 	"github.com/firn/firn/segment"
 )
 
@@ -28,6 +29,28 @@ func TestStats(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		if rate := k.Stats().Rate; rate != 0 {
 			t.Errorf("an idle key has the rate %v", rate)
+		}
+	})
+}
+
+func TestStatsTellOfAFailureAndOfRetirement(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, k := defineOrderKey(t, newStore(), segment.Spec{Max: 3})
+		_, err := drain(t, k)
+		wantError(t, err, firn.ErrExhausted)
+		wantError(t, k.Stats().Err, firn.ErrExhausted)
+		time.Sleep(time.Minute)
+		check(t, k.Stats().Err)
+
+		check(t, a.Retire(t.Context(), "order"))
+		synctest.Wait()
+		if !k.Stats().Retired {
+			t.Error("the key does not count as retired")
+		}
+		check(t, a.Change(t.Context(), "order", func(s *segment.Spec) { s.Max = 10 }))
+		check(t, a.Revive(t.Context(), "order"))
+		if wantNext(t, k, 4); k.Stats().Retired {
+			t.Error("the key still counts as retired")
 		}
 	})
 }

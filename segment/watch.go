@@ -271,7 +271,7 @@ func (k *Key) check(ctx context.Context, evenUnused bool) (answered bool) {
 		k.retiredAt = k.alloc.watch.order.Add(1)
 	}
 	if current {
-		k.halted = halted
+		k.halted, k.retired = halted, found.Retired
 		k.learn(found)
 	}
 	if halted && current {

@@ -29,6 +29,12 @@ func TestInspectDrawsTheFields(t *testing.T) {
 	}
 }
 
+func TestInspectGivesTheNumberThatWorkersLists(t *testing.T) {
+	isolate(t)
+	says(t, "inspect "+strings.TrimSpace(run(t, "next --worker 96", "").stdout), 0, "worker number 96,")
+	says(t, "workers", 0, "\n96 ")
+}
+
 func TestInspectReadsStandardInput(t *testing.T) {
 	isolate(t)
 	prints(t, `inspect --json "`+newYearID+`", `+newYearID, newYearJSON+newYearJSON)

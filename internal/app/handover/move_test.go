@@ -236,3 +236,15 @@ func TestMoveThatWasGivenUpCanGoElsewhere(t *testing.T) {
 		}
 	})
 }
+
+func TestMoveLeavesSignsOfLifeBehind(t *testing.T) {
+	fleet.Seeds(t, 1, func(f *fleet.Fleet) {
+		from, to := usedStore(f), new(lossy.Store)
+		from.Set("default/server/0", 7, "state", "ready")
+		from.Set("default/key/server/0", 7)
+		f.Must(move(f, from, to))
+		if to.Peek("default/server/0").Version != 0 || to.Peek("default/key/server/0").Mark != 7 {
+			f.Errorf("the new store has %v", to.All())
+		}
+	})
+}

@@ -209,3 +209,14 @@ func TestSyncBlamesTheStoreThatLacksARelease(t *testing.T) {
 		}
 	})
 }
+
+func TestAHalfWrittenSignOfLifeIsNoLoss(t *testing.T) {
+	fleet.Seeds(t, 1, func(f *fleet.Fleet) {
+		s := newlyMirrored(f)
+		s.sync(f)
+		s[0].Set("default/server/0", 7, "state", "ready")
+		if got := s.sync(f); got.Repaired() != 0 || !s.alike() {
+			f.Errorf("got %+v, and the stores have %v and %v", got, s[0].All(), s[1].All())
+		}
+	})
+}

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/firn/firn"
-	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/segment"
 )
 
@@ -48,7 +47,7 @@ const (
 func sumKeys(summary segment.Summary, cutOff bool) *segmentStatus {
 	sum := segmentStatus{Issued: summary.Issued, NeedsStore: len(summary.Families) > 0}
 	for _, key := range summary.Keys {
-		if errors.Is(key.Err, ledger.ErrRetired) {
+		if key.Retired {
 			continue
 		}
 		sum.NeedsStore = sum.NeedsStore || key.Ordered

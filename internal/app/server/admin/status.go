@@ -21,6 +21,7 @@ type status struct {
 	Segment       *segmentStatus   `json:"segment,omitempty"`
 	Stores        []storeStatus    `json:"stores"`
 	SignError     string           `json:"sign_error,omitempty"`
+	ReadOnly      bool             `json:"read_only,omitempty"`
 	spaceHealth
 }
 
@@ -35,12 +36,13 @@ type snowflakeStatus struct {
 }
 
 // status gives the stores only a moment, so it answers at once in an outage.
-func (a *admin) status(*fasthttp.RequestCtx) (any, error) {
+func (a *admin) status(ctx *fasthttp.RequestCtx) (any, error) {
 	trouble := a.Service.Ready()
 	reply := status{
 		Version: a.Version, Namespace: a.Config.Namespace, Ready: trouble == nil, Reason: errorText(trouble),
 		Time: formatTime(time.Now()), UptimeSeconds: time.Since(a.started).Seconds(), Layout: describeLayout(a.Service.Layout()),
 		Space: a.Service.Space(), spaceHealth: describeHealth(a.Service.Health(), a.Config), SignError: errorText(a.Signer.Err()),
+		ReadOnly: callerOf(ctx).ReadOnly(),
 	}
 	var keysCutOff bool
 	reply.Stores, keysCutOff = a.probeStores()

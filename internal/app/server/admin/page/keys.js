@@ -42,7 +42,7 @@ function showKeys(page) {
 }
 
 function showFullest({ key, fullness = 0 } = {}) {
-  const tone = fullnessTone(fullness);
+  const tone = fullness >= 1 && isRaised("exhausted") ? "" : fullnessTone(fullness);
   setAlarm("fullness", tone, tone &&
     `Key ${quoted(key)} has used ${percent(fullness)} of its IDs, and gives errors once they are gone. Raise its max, or move to a key with more room.`);
 }

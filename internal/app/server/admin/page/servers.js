@@ -70,7 +70,7 @@ function serverRow(server) {
   const isRunning = ["ready", "degraded", "not-ready"].includes(server.state);
   const state = isStale ? `Was ${name.toLowerCase()}` : name;
   return element("tr", { class: isStale ? "free" : tone },
-    cell("Server", holderOf(server), server.own ? element("span", { class: "badge kind" }, "This node") : "", note(addressesOf(server))),
+    cell("Server", holderOf(server), server.own ? element("span", { class: "badge kind" }, "This node") : "", note(server.http), note(server.grpc && `gRPC ${server.grpc}`)),
     cell("State", element("span", { class: "state" }, state), note(meaning ?? (server.trouble && inOwnWords(server.trouble)))),
     cell("Version", server.version ?? "unknown"),
     cell("Workers", spans(server.workers) || "–", note(server.only && `${server.only} IDs only`)),
@@ -81,5 +81,3 @@ function serverRow(server) {
 function holderOf({ holder, http, own }) {
   return !own && /^https?:\/\//.test(http) ? element("a", { href: `${http}/`, rel: "noreferrer" }, holder) : holder;
 }
-
-const addressesOf = ({ http, grpc }) => [http, grpc && `gRPC ${grpc}`].filter(Boolean).join(" · ");

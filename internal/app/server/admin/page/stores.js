@@ -33,7 +33,7 @@ function storeRow(store, status) {
 function stateOf(store, { mirror, refusal, loss }) {
   if (store.state === "failing") return ["bad", "Not answering", inOwnWords(store.error)];
   if (store.state === "unknown") return ["", "Checking", ""];
-  const read = `a read took ${store.read_seconds < 0.001 ? "under 1 ms" : duration(store.read_seconds)}`;
+  const read = `read in ${store.read_seconds < 0.001 ? "under 1 ms" : duration(store.read_seconds)}`;
   // The node does not say which of its stores these two are about.
   if (refusal || loss) return ["warn", "Answering", `${read}; see the banners above`];
   const losses = mirror?.stores.find(({ name }) => name === store.name)?.losses;

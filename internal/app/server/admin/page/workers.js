@@ -53,7 +53,7 @@ function chosenWorkers() {
 }
 
 function showTable() {
-  const rows = chosenWorkers();
+  const rows = chosenWorkers().sort((a, b) => Boolean(b.silent) - Boolean(a.silent));
   const advice = search.value.trim() ? "No worker that was ever used has that number, holder, address or state." : "Every number here is free. A server claims one when it starts.";
   pager.show(rows.length);
   byId("worker-table").hidden = rows.length === 0;
