@@ -93,6 +93,8 @@ func isVerdict(err error) bool {
 var kinds = map[codes.Code][]error{
 	codes.InvalidArgument:    {firn.ErrInvalid},
 	codes.Unauthenticated:    {firn.ErrInvalid}, // the caller's settings are wrong, and waiting will not help
+	codes.PermissionDenied:   {firn.ErrInvalid},
+	codes.ResourceExhausted:  {firn.ErrUnavailable},
 	codes.Unimplemented:      {firn.ErrInvalid},
 	codes.NotFound:           {firn.ErrUnknownKey},
 	codes.FailedPrecondition: {firn.ErrHalted},

@@ -10,11 +10,10 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/clock/wait"
+	"github.com/firn/firn/internal/keyspec"
 	"github.com/firn/firn/internal/ledger"
 	"github.com/firn/firn/internal/names"
 	"github.com/firn/firn/internal/space"
@@ -29,7 +28,7 @@ const (
 	MaxRange = 100_000_000
 
 	// MaxKeyBytes is the length of the longest key.
-	MaxKeyBytes = 255
+	MaxKeyBytes = keyspec.MaxNameBytes
 )
 
 const (
@@ -91,6 +90,9 @@ func New(st store.Store, opts ...Option) (*Allocator, error) {
 		fetchPermits: make(chan struct{}, maxFetches),
 		patience:     wait.Patience{Usual: fetchTimeout},
 	}
+	if settings.Controls != nil {
+		*settings.Controls = ledger.Controls{DropHeld: a.dropHeld, Introduce: a.introduce}
+	}
 	a.held.alloc = a
 	a.finder.init(a)
 	a.watch.init(a, settings.IdleChecks)
@@ -112,7 +114,7 @@ func (a *Allocator) Key(ctx context.Context, name string) (*Key, error) {
 }
 
 func (a *Allocator) load(ctx context.Context, name string) (k *Key, err error) {
-	if err := checkKey(name); err != nil {
+	if err := keyspec.CheckName(name); err != nil {
 		return nil, err
 	}
 	err = a.call(ctx, func(ctx context.Context) (err error) {
@@ -147,6 +149,21 @@ func (a *Allocator) Close() error {
 	return nil
 }
 
+func (a *Allocator) dropHeld() {
+	for _, k := range a.held.all() {
+		k.mu.Lock()
+		k.void()
+		k.unwanted = k.fetching
+		k.mu.Unlock()
+	}
+}
+
+func (a *Allocator) introduce(name string, kind *keyspec.Kind) {
+	if k := a.held.get(name); k != nil {
+		k.kind.CompareAndSwap(plain, kind)
+	}
+}
+
 // call runs work that needs the ledger, for no longer than maxWait or until Close.
 func (a *Allocator) call(ctx context.Context, work func(context.Context) error) error {
 	if a.life.Err() != nil {
@@ -178,13 +195,6 @@ func unavailable(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w: segment store: %w", firn.ErrUnavailable, err)
-}
-
-func checkKey(name string) error {
-	if name == "" || len(name) > MaxKeyBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("%w: key %.80q must be 1 to %d bytes of UTF-8 without control characters", firn.ErrInvalid, name, MaxKeyBytes)
-	}
-	return nil
 }
 
 func checkNumber(what string, n, lowest, highest int64) error {
