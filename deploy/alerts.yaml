@@ -18,6 +18,23 @@ groups:
           summary: "{{ $labels.instance }} cannot issue snowflake IDs."
           runbook: docs/monitoring.md#firnnotready
 
+      - alert: FirnServerSilent
+        # Every server of a space counts the same ones.
+        expr: max without (instance, pod, state) (firn_servers{state="silent"}) > 0
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} of Firn's servers stopped leaving signs of life without having shut down."
+          runbook: docs/monitoring.md#firnserversilent
+
+      - alert: FirnSignOfLifeFailing
+        expr: firn_sign_of_life_failing == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its sign of life."
+          runbook: docs/monitoring.md#firnsignoflifefailing
+
       - alert: FirnCeilingNear
         expr: firn_ceiling_remaining_seconds < 120 and increase(firn_lease_renewals_total[1m]) == 0
         labels: {severity: critical}

@@ -9,6 +9,12 @@ tests:
       - {series: 'up{job="firn",instance="well"}', values: 1x150}
       - {series: 'firn_ready{instance="ill"}', values: 0x150}
       - {series: 'firn_ready{instance="well"}', values: 1x150}
+      - {series: 'firn_servers{state="silent",job="ill",instance="a"}', values: 1x150}
+      - {series: 'firn_servers{state="silent",job="ill",instance="b"}', values: 1x150}
+      - {series: 'firn_servers{state="silent",job="well",instance="a"}', values: 0x137 1x12}
+      - {series: 'firn_servers{state="ready",job="well",instance="a"}', values: 3x150}
+      - {series: 'firn_sign_of_life_failing{instance="ill"}', values: 1x150}
+      - {series: 'firn_sign_of_life_failing{instance="well"}', values: 0x135 1x14}
       - {series: 'firn_ceiling_remaining_seconds{instance="ill"}', values: 60x150}
       - {series: 'firn_ceiling_remaining_seconds{instance="well"}', values: 5x150}
       - {series: 'firn_lease_renewals_total{instance="ill"}', values: 9x150}
@@ -71,6 +77,8 @@ tests:
         exp_samples:
           - {labels: '{alertname="FirnDown",instance="ill"}', value: 1}
           - {labels: '{alertname="FirnNotReady",instance="ill"}', value: 1}
+          - {labels: '{alertname="FirnServerSilent"}', value: 1}
+          - {labels: '{alertname="FirnSignOfLifeFailing",instance="ill"}', value: 1}
           - {labels: '{alertname="FirnCeilingNear",instance="ill"}', value: 1}
           - {labels: '{alertname="FirnStoreErrors",instance="ill"}', value: 1}
           - {labels: '{alertname="FirnStoreSlow",instance="ill"}', value: 1}

@@ -68,7 +68,10 @@ func TestDashboardIsEasyToRead(t *testing.T) {
 	page.await(`[...document.querySelectorAll("#key-rows td:first-child")].map(cell => cell.innerText) == "order,␣order"`, "true")
 	page.pressIn("#worker-pager select", "5")
 	page.awaitText("#workers", "1–40 of 40", "5039")
-	page.do(chromedp.DoubleClick("#worker-map .own"))
+	at, err := chromedp.Run(page.ctx, chromedp.Evaluate[[2]float64](
+		`(square => (square.scrollIntoView(), (box => [box.x + 3, box.y + 3])(square.getBoundingClientRect())))(document.querySelector("#worker-map .own"))`))
+	must(t, err)
+	page.do(chromedp.MouseClickXY(at[0], at[1]), chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
 	page.awaitText("#worker-span", "4,096–8,191")
 
 	t.Log("the decoder")
