@@ -34,7 +34,7 @@ func TestDashboardIsEasyToRead(t *testing.T) {
 	page.awaitText("#theme", "dark")
 
 	t.Log("names that look alike")
-	page.awaitText("#key-rows", "␣order", "a␣b", "a␣␣b", "a⟨U+200B⟩b")
+	page.awaitText("#key-rows", "␣order", "a b", "a␣␣b", "a⟨U+200B⟩b")
 	page.choose("Advance a␣␣b")
 	page.press("99999999999999999999" + kb.Enter)
 	page.awaitText("#dialog-error", "New mark can be at most 9,223,372,036,854,775,807.")

@@ -30,10 +30,11 @@ export function digits(text) {
   return /^(\d+|\d{1,3}([,\s_]\d{3})+)$/.test(bare) ? bare.replace(/\D/g, "") : null;
 }
 
-// keyName makes visible whatever could let two names look the same: spaces, characters without a shape, and loose accents.
+// keyName makes visible whatever could let two names look the same: spare spaces, characters without a shape, and loose accents.
 export function keyName(name) {
   const hidden = name === name.normalize() ? /[\p{Z}\p{C}\p{DI}␣⟨]/gu : /[\p{Z}\p{C}\p{DI}\p{M}␣⟨]/gu;
-  return name.replace(hidden, (c) => (c === " " ? "␣" : `⟨U+${c.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`));
+  const code = (c) => (c === " " ? c : `⟨U+${c.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`);
+  return name.replace(hidden, code).replace(/^ +| +$| {2,}/g, (spaces) => "␣".repeat(spaces.length));
 }
 
 export const quoted = (name) => `“${keyName(name)}”`;
