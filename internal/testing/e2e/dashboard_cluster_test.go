@@ -140,7 +140,7 @@ func TestARestoreIsRecoveredByFollowingThePage(t *testing.T) {
 	for _, node := range nodes {
 		page.visit(node.URL)
 		page.awaitText("#recovery", "Recover the store")
-		page.await(`/Ready/.test(state.innerText)`, "false")
+		page.await(`/Ready/.test(state.innerText + servers.innerText)`, "false")
 		contract.call(node, 200, "GET /v1/admin/status")
 	}
 	// The operator's shell has only the variable that the page names.

@@ -4,6 +4,7 @@ import { byId, setText } from "./dom.js";
 import { digits } from "./format.js";
 
 const maxGap = 10n ** 15n; // that of firn store recover
+const variableOf = { store: "FIRN_STORE", mirror: "FIRN_MIRROR", "segment-store": "FIRN_SEGMENT_STORE", "segment-table": "any FIRN_SEGMENT_STORE" };
 
 let lost = null; // the status, while it tells of lost writes
 
@@ -25,7 +26,7 @@ function showCommands() {
     ...(namespace === "default" ? [] : [`FIRN_NAMESPACE=${forShell(namespace)}`]), "firn store recover",
     ...Object.entries(flags).filter(([, value]) => value).map(([name, value]) => `--${name} ${forShell(value)}`),
   ].join(" ");
-  const variables = stores.filter(({ setting }) => setting !== "segment-table").map(({ setting }) => `FIRN_${setting.toUpperCase().replace("-", "_")}`);
+  const variables = stores.map(({ setting }) => variableOf[setting]);
   setText(byId("recovery-variables"), variables.join(" and "));
   setText(byId("recovery-error"), isValid ? "" : "N must be a whole number from 1 to 1,000,000,000,000,000.");
   setText(byId("recovery-trial"), `${command} --dry-run`);

@@ -34,7 +34,7 @@ export const refreshServers = api.latest(byId("server-list"), async (status) => 
 });
 
 function showServers({ status, ...list }) {
-  servers = list.servers.map((server) => (server.own ? withOwnState(server, status) : server));
+  servers = list.servers.map((server) => withNews(server, status));
   isStale = Boolean(list.stale);
   showListing(byId("server-error"), list.stale, list.listed_at);
   const keysOnly = status.stores.every(({ setting }) => setting.startsWith("segment"));
@@ -50,10 +50,11 @@ function showServers({ status, ...list }) {
   raise("not-ready", "warn", "cannot issue snowflake IDs");
 }
 
-// This node's status is newer than its last sign, and so may be worse.
-function withOwnState(server, { ready, reason, loss, segment }) {
-  if (!ready) return { ...server, state: "not-ready", trouble: reason };
-  return server.state === "ready" && (loss || segment?.stopped) ? { ...server, state: "degraded" } : server;
+// This node's status is newer than any sign, and so may be worse. Lost writes are every server's trouble.
+function withNews(server, { ready, reason, loss, segment }) {
+  if (server.own && !ready) return { ...server, state: "not-ready", trouble: reason };
+  const trouble = (loss && "the store has lost writes") || (server.own && segment?.stopped && "a key has stopped");
+  return server.state === "ready" && trouble ? { ...server, state: "degraded", trouble } : server;
 }
 
 function showTable() {
