@@ -19,7 +19,7 @@ func (p Pair) Survey(ctx context.Context, namespace string, deadline time.Time) 
 	var found []difference
 	for q, left := (store.Query{Prefix: names.All(namespace)}), true; left; {
 		q.Cursor, err = p.compare(ctx, q, records.PageSize, func(name string, both copies) error {
-			if result.Records++; both.differ() {
+			if result.Records++; both.differ() && !names.IsSignOfLife(name) {
 				found = append(found, difference{name, [2]int64{both[0].Version, both[1].Version}})
 			}
 			return nil

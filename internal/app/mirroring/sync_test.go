@@ -215,6 +215,9 @@ func TestAHalfWrittenSignOfLifeIsNoLoss(t *testing.T) {
 		s := newlyMirrored(f)
 		s.sync(f)
 		s[0].Set("default/server/0", 7, "state", "ready")
+		if got, _, err := s.pair(f).Survey(f.Context(), fleet.Namespace, time.Now().Add(time.Hour)); got.Repaired() != 0 || err != nil {
+			f.Errorf("a survey found %+v, %v", got, err)
+		}
 		if got := s.sync(f); got.Repaired() != 0 || !s.alike() {
 			f.Errorf("got %+v, and the stores have %v and %v", got, s[0].All(), s[1].All())
 		}
