@@ -45,6 +45,8 @@ func TestDashboardShowsTheClusterThroughAnOutage(t *testing.T) {
 	own, keysOnly, stopped := m.Serve("--store", proxy.Route(url), "--workers", "8-9", "--width", "2"), m.Serve("--only", "segment"), m.Serve()
 	released := m.Released().Serve("--worker", "200")
 	defineKeys(t, own, `{"key": "order", "step": 10}`, `{"key": "tiny", "max": 3}`)
+	own.awaitOwnSign() // or these two could take over the record of the one that stops
+	keysOnly.awaitOwnSign()
 	stopped.Stop()
 
 	page.visit(own.URL)
