@@ -39,7 +39,16 @@ type Stats struct {
 
 	// Ordered reports a key that holds no IDs by design.
 	Ordered bool
+
+	// Retired reports that the key was retired when this process last reserved or checked it.
+	Retired bool
+
+	// Err is why the latest reservation failed, if that was in the last 15 seconds.
+	Err error
 }
+
+// failureLife ends the report of a failure. Only use retries a reservation, so an idle key never hears that the cause is gone.
+const failureLife = 15 * time.Second
 
 // Stats returns the key's figures. It does not call the store.
 func (k *Key) Stats() Stats {
@@ -63,7 +72,17 @@ func (k *Key) Stats() Stats {
 		Halted:      k.halted,
 		Fullness:    k.fullness,
 		Ordered:     k.kind.Load().Ordered,
+		Retired:     k.retired,
+		Err:         k.recentFailure(),
 	}
+}
+
+// recentFailure needs k.mu.
+func (k *Key) recentFailure() error {
+	if k.lastError == nil || time.Since(k.retryAt) > failureLife {
+		return nil
+	}
+	return k.lastError
 }
 
 const sampleSpacing = 5 * time.Second
