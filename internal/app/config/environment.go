@@ -12,7 +12,11 @@ const variablePrefix = "FIRN_"
 var plainVariables = map[string]string{"REGION_ID": "region", "WORKER_ID": "worker"}
 
 // clientVariables belong to Firn's clients, which often share an environment with the binary.
-var clientVariables = []string{"FIRN_SERVERS", "FIRN_TIMEOUT"}
+var clientVariables = []string{
+	"FIRN_SERVERS", "FIRN_TIMEOUT",
+	"FIRN_MAX_AGE", "FIRN_MAXAGE", "FIRN_HEALTH_TIMEOUT", "FIRN_HEALTHTIMEOUT", // Spring reads both spellings
+	"FIRN_TRUSTED_CERTIFICATES", "FIRN_TRUSTEDCERTIFICATES", "FIRN_LONGS_AS_STRINGS", "FIRN_LONGSASSTRINGS",
+}
 
 // injectedVariable matches the NAME=value pairs that Kubernetes sets for a Service,
 // and Docker for a linked container, called firn or firn-something. The value

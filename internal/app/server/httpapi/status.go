@@ -41,6 +41,8 @@ func (s *Server) inspect(ctx *fasthttp.RequestCtx, escaped []byte) error {
 	// A decimal ID in the path comes from a program, which may allow no further member.
 	if text == "" || reading.Form != idtext.Decimal {
 		decoded.Note = reading.Note()
+	} else {
+		decoded.WorkerNumber = nil
 	}
 	WriteJSON(ctx, fasthttp.StatusOK, decoded)
 	return nil

@@ -19,6 +19,9 @@ import java.util.function.Supplier;
  * <p>No caller does I/O or waits with the lock, so an interrupted or virtual thread holds up nobody else.
  */
 abstract class IdStream implements Ids {
+    /** After this time the token may have a larger burst, so requests cover all waiting calls again. */
+    private static final long SHARE_LIMIT_LASTS_NANOS = TimeUnit.MINUTES.toNanos(1);
+
     /** The calls that had to wait for a server, the requests sent, and the IDs that came. */
     record Counts(long waits, long requests, long fetched) {
     }
@@ -36,6 +39,8 @@ abstract class IdStream implements Ids {
     private boolean windowIsOpen;
     private Refill refill;
     private long drops;
+    private int shareLimit;
+    private long shareLimitEndNanos = Long.MIN_VALUE;
     private long waits;
     private long requests;
     private long fetched;
@@ -244,22 +249,35 @@ abstract class IdStream implements Ids {
         private final Failures failures = new Failures(servers.urls);
         private final long dropsAtStart = drops;
         private boolean isStalled;
+        private boolean isShared;
         private Ask ask;
 
         @Override
         public void run() {
-            boolean goesOn = true;
-            while (goesOn) {
-                try {
-                    Reply reply = servers.ask(this, servers.timeout, failures);
-                    goesOn = locked(() -> received(reply));
-                    afterReply();
-                } catch (Failure failure) {
-                    goesOn = locked(() -> failed(failure));
-                } catch (RuntimeException | Error e) {
-                    // Out of memory, say. A later call must be able to start another refill.
-                    goesOn = locked(() -> failAll(new Failure(Kind.UNAVAILABLE, "the request failed: " + e)));
-                }
+            boolean goesOn;
+            try {
+                Reply reply = servers.ask(this, servers.timeout, failures);
+                goesOn = locked(() -> received(reply));
+                afterReply();
+            } catch (Failure failure) {
+                goesOn = locked(() -> failed(failure));
+            } catch (RuntimeException | Error e) {
+                // Out of memory, say. A later call must be able to start another refill.
+                goesOn = locked(() -> failAll(new Failure(Kind.UNAVAILABLE, "the request failed: " + e)));
+            }
+            if (goesOn) {
+                startAgain();
+            }
+        }
+
+        /** Gives up its turn between requests, or busy keys would keep every thread from the others. */
+        private void startAgain() {
+            try {
+                start(this);
+            } catch (Failure closed) {
+                locked(() -> failAll(closed));
+            } catch (RuntimeException | Error e) {
+                locked(() -> failAll(new Failure(Kind.UNAVAILABLE, "the request failed: " + e)));
             }
         }
 
@@ -276,15 +294,18 @@ abstract class IdStream implements Ids {
                 if (waiters.isEmpty() && drops != dropsAtStart) {
                     return null; // or the client would hold IDs again by the time of the snapshot
                 }
-                int lack = (int) Math.min(Math.max(0, waiters.lack() - held.count()), Settings.MAX_COUNT);
                 long now = clock.nanos();
+                int limit = now < shareLimitEndNanos ? shareLimit : Settings.MAX_COUNT;
+                Waiters.Cover cover = waiters.cover(held.count(), limit);
+                int lack = cover.lack();
+                isShared = cover.isShared();
                 long ahead = leastCount() == 0 ? 0 : pace.count(held.used(), now, leastCount());
                 int count = (int) Math.min(Math.max(lack, ahead), Settings.MAX_COUNT);
                 if (count == 0) {
                     return null;
                 }
                 requests++;
-                ask = new Ask(count, minCount(lack), now, clock.wallMillis(), waiters.tickets(), held.used(), drops);
+                ask = new Ask(count, minCount(lack), now, clock.wallMillis(), cover.belowTicket(), held.used(), drops);
                 return IdStream.this.target(ask);
             });
         }
@@ -327,11 +348,19 @@ abstract class IdStream implements Ids {
             if (failure.kind == Kind.HALTED || failure.kind == Kind.RETIRED) {
                 forget();
             }
-            if (failure.kind != Kind.UNAVAILABLE) {
-                waiters.fail(failure, ask.tickets(), held.count() + Math.min(failure.idsLeft, ask.minCount() - 1));
-                failures.clear();
-                serve();
+            if (failure.kind == Kind.UNAVAILABLE) {
+                return endUnlessAwaited();
             }
+            boolean isUnauthorized = failure.kind == Kind.UNAUTHORIZED;
+            if (isUnauthorized && isShared && ask.minCount() > 1) { // each call alone may be within the token's burst
+                shareLimit = ask.minCount() / 2;
+                shareLimitEndNanos = clock.nanos() + SHARE_LIMIT_LASTS_NANOS;
+            } else {
+                waiters.fail(failure, isUnauthorized && ask.minCount() == 1 ? Long.MAX_VALUE : ask.tickets(),
+                    held.count() + Math.min(failure.idsLeft, ask.minCount() - 1));
+            }
+            failures.clear();
+            serve();
             return endUnlessAwaited();
         }
 

@@ -24,6 +24,9 @@ final class Waiters {
         }
     }
 
+    /** The calls with a ticket below the given one, which lack so many IDs. It is shared if several lack some. */
+    record Cover(int lack, long belowTicket, boolean isShared) { }
+
     private final Set<Waiter> queue = new LinkedHashSet<>();
     private final boolean allOrNothing;
     private long tickets;
@@ -37,12 +40,18 @@ final class Waiters {
         return queue.isEmpty();
     }
 
-    long tickets() {
-        return tickets;
-    }
-
-    long lack() {
-        return queue.stream().mapToLong(waiter -> waiter.lacks).sum();
+    /** Picks the calls to ask for: the first that lacks IDs, and those behind it that fit in the limit. */
+    Cover cover(long held, long limit) {
+        long lack = -held;
+        boolean isShared = false;
+        for (Waiter waiter : queue) {
+            if (lack > 0 && lack + waiter.lacks > limit) {
+                return new Cover((int) lack, waiter.ticket, isShared);
+            }
+            isShared = lack > 0;
+            lack += waiter.lacks;
+        }
+        return new Cover((int) Math.max(lack, 0), tickets, isShared);
     }
 
     Waiter join(int count) {

@@ -103,6 +103,39 @@ class KeyStreamTest {
     }
 
     @Test
+    void callsThatAreEachWithinTheBurstSucceedTogether() throws Exception {
+        rig.script = request -> Rig.problem(503, "unavailable", "");
+        List<Call<long[]>> calls =
+            List.of(Rig.waiting(key, 3), Rig.waiting(key, 5), Rig.waiting(key, 3), Rig.waiting(key, 1));
+        rig.script = request -> request.minCount() > 4
+            ? Rig.problem(403, "forbidden", "") : rig.give(request.minCount(), "");
+        assertArrayEquals(new long[] {1, 2, 3}, calls.get(0).get());
+        assertInstanceOf(FirnException.Unauthorized.class, calls.get(1).error());
+        assertArrayEquals(new long[] {4, 5, 6}, calls.get(2).get());
+        assertArrayEquals(new long[] {7}, calls.get(3).get());
+    }
+
+    @Test
+    void keysThatAlwaysHaveWaitersLetAnotherHaveItsTurn() throws Exception {
+        rig.holdReplies();
+        rig.script = request -> Rig.problem(404, "unknown_key", "");
+        for (int busy = 0; busy < Threads.MAX_IN_TURN; busy++) {
+            Rig.waiting(client.key("busy " + busy), 1);
+        }
+        rig.awaitRequests(Threads.MAX_IN_TURN);
+        // These came after their keys' requests, and the servers will never answer them.
+        for (int busy = 0; busy < Threads.MAX_IN_TURN; busy++) {
+            Rig.waiting(client.key("busy " + busy), 1);
+        }
+        Call<long[]> other = Rig.waiting(key, 1);
+        rig.script = request -> request.query().get("key").startsWith("busy")
+            ? Rig.problem(503, "unavailable", "") : rig.give(request.minCount(), "");
+        rig.releaseReplies();
+        Rig.await(other.task()::isDone);
+        assertArrayEquals(new long[] {1}, other.get());
+    }
+
+    @Test
     void aServerThatContradictsItselfCannotKeepACallAsking() {
         rig.script = request -> Rig.problem(503, "exhausted", ",'ids_left':100");
         assertThrows(FirnException.Exhausted.class, () -> key.next(2));
