@@ -116,7 +116,7 @@ func (l *loader) build() (*Config, error) {
 		}
 	}
 	c.loader, l.piped = l, map[string][]byte{}
-	for _, finish := range []func(*Config) error{l.readAdminAccess, l.readTokens, l.readCertificate, l.checkWorkers, l.checkBesideLeaf, l.checkListeners} {
+	for _, finish := range []func(*Config) error{l.readAdminAccess, l.readTokens, l.readPublicIDKeys, l.readCertificate, l.checkWorkers, l.checkBesideLeaf, l.checkListeners} {
 		if err := finish(c); err != nil {
 			return nil, err
 		}
