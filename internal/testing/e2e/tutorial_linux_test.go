@@ -25,7 +25,7 @@ var tutorialVariables = []struct{ pattern, placeholder string }{
 	{`\b20\d{6}(\d{6}|-\d{6})\b`, "DATE$1"},
 	{`\b[a-z2-7]{16}\b`, "SPACE"},
 	{`(?m)^\d+ +held +\S+Z +- +\S+ pid \d+$`, "HELD WORKER"},
-	{`(?m)^(  copying: \d+ records?| *\d+% \(\d+/\d+\))\n`, ""}, // the progress of a sync that finds work left
+	{`(?m)^  copying: \d+ records?\n`, ""}, // the progress of a sync that finds work left
 	{`\d+ records, of which \d+ went to (\S+) and \d+`, "N records, of which N went to $1 and N"},
 }
 
