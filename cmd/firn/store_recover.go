@@ -185,7 +185,7 @@ A recovery cannot know:
   - of keys that were created in the lost writes, unless a running server has used them. Create those again, above their highest ID.
   - of families that were created, or settings that were changed, in the lost writes. Do that again, and start a family above its highest ID.
   - of workers that 'firn sql' or 'firn backfill' set aside in the lost writes. Name them with --set-aside.
-  - of ranges that programs hold through the Go client's LocalKey. Restart those programs.
+  - of ranges that Firn's clients hold in memory, such as a LocalKey in Go. Restart those programs.
   - whether IDs have already been repeated. 'firn audit' finds them in exports.
 `, by)
 }
