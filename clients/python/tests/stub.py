@@ -74,10 +74,11 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         url = urlsplit(self.path)
         request = dict(parse_qsl(url.query), path=url.path, port=self.client_address[1], token=self.headers["Authorization"])
+        gate = self.server.gate
         with self.server.lock:
             self.server.requests.append(request)
             status, body = self.server.answer(request)
-        self.server.gate.wait(PATIENCE)
+        gate.wait(PATIENCE)
         content = json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Firn-Space", "ours")

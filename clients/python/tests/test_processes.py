@@ -93,7 +93,7 @@ def test_a_fork_while_every_lock_is_held(ids):
     key.next()
     settle(key)
     with ExitStack() as stack:
-        for owner in (key, ids.snowflake, ids._keys, ids._servers, ids._servers.workers):
+        for owner in (key, ids.snowflake, ids._keys, ids._servers, ids._servers.workers, ids._servers.key_workers):
             stack.enter_context(owner._lock)
         child = start_child(lambda: [key.next(), ids.key("b").next(), ids.snowflake.next()])
     assert child() == [1001, 2001, 3001]

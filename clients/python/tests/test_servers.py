@@ -106,6 +106,27 @@ def test_fails_after_one_round_if_all_refuse(connect, stub, new_stub, failure, e
     assert (len(stub.requests), len(other.requests)) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    "failure",
+    [
+        *(problem(*each, detail="got Bearer s3cr3t") for each in ((403, ""), (400, "invalid"), (404, "off"), (502, "proxy"))),
+        problem(400, "invalid", detail="x" * 496 + "s3cr3t"),
+        problem(502, "s3cr3t"),
+        (200, {"space": "s3cr3t"}),
+    ],
+)
+def test_an_echoed_token_reaches_no_error(connect, stub, failure):
+    stub.script, stub.failure = [failure] * 2, problem(401, "wrong_token")
+    ids, texts = connect(stub.url, token="s3cr3t", space="ours"), []
+    answer = stub.answer
+    stub.answer = lambda request: texts.append(str(ids._servers._overdue())) or answer(request)  # what a timeout would say
+    with pytest.raises(firn.Error) as raised:
+        ids.snowflake.next()
+    text = " ".join([*texts, str(raised.value)])
+    assert "[tok" in text
+    assert "s3c" not in text
+
+
 def test_goes_on_for_more_rounds(ids, stub):
     stub.script = [problem(503, "unavailable")] * 3
     assert ids.snowflake.next() == 1

@@ -6,6 +6,7 @@
 3. The lock is never held while waiting, so an event loop may take it.
    Each kind of stream has its own next and anext, which call no Python code until the window is empty.
 4. One job at a time fetches, in a worker's thread. Only a call starts it.
+5. A signal handler may run, and raise, between any two steps of a call. That can lose IDs, but nothing else.
 """
 
 import threading
@@ -13,6 +14,7 @@ from abc import abstractmethod
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from math import inf
 from time import monotonic, time
@@ -21,12 +23,15 @@ from firn import _fork
 from firn._api import Stream
 from firn._checks import MAX_COUNT, whole_number
 from firn._errors import ClosedError
+from firn._locks import unheld
 from firn._pending import Pending
 from firn._replies import Grant
 from firn._servers import Question, RefusalError, Servers
 from firn._stock import Batch, Life, Pace, Stock
+from firn._workers import Job, Workers, run_here
 
 _RETRY_SECONDS = 0.1
+_LIMIT_SECONDS = 60
 _SMALLEST_WINDOW = 4
 _LARGEST_WINDOW = 2048
 _BUSY_WINDOW_SECONDS = 0.01
@@ -46,17 +51,26 @@ class Request:
     """One attempt, and the state of the buffer when it was sent."""
 
     count: int = 0
-    lacking: int = 0
+    min_count: int = 0
+    covered: list[_Waiter] = field(default_factory=list)
     sent: float = 0
     wall_sent: float = 0
     last_ticket: int = 0
     used: int = 0
     pace: Pace | None = None  # a drop replaces the buffer's, which disowns the request
 
+    @property
+    def divisible(self) -> bool:
+        """Whether fewer waiters would ask for less."""
+        return len(self.covered) > 1 and self.min_count > 1
+
 
 class Buffer(Stream):
     _serves_in_parts: bool
-    """Whether a call may keep some IDs while it waits for the rest, and so lose them if it fails."""
+    """Whether a call may keep some IDs while it waits for the rest, and so lose them if it fails.
+
+    Then min_count is 1. With more, a slow layout would keep the request past its attempt's time.
+    """
 
     def __init__(self, servers: Servers) -> None:
         self._servers = servers
@@ -65,6 +79,9 @@ class Buffer(Stream):
         self._waits = self._requests = self._fetched = 0  # for tests and benchmarks
         self._after_fork()
         _fork.watch(self)
+
+    @abstractmethod
+    def _workers(self) -> Workers: ...
 
     @abstractmethod
     def _new_pace(self) -> Pace: ...
@@ -95,7 +112,7 @@ class Buffer(Stream):
         return list(chain.from_iterable(runs if isinstance(runs, list) else await runs.aresult()))
 
     def drop_held(self) -> None:
-        with self._lock:
+        with unheld(self._lock):
             self._empty()
             self._pace = self._new_pace()
             for waiter in self._waiters:
@@ -103,17 +120,16 @@ class Buffer(Stream):
                 waiter.runs.clear()
 
     def shut(self) -> None:
-        """Wake the waiters, once the servers are closed."""
-        with self._lock:
-            self._empty()
-            self._fail(self._waiters, ClosedError())
+        """Send callers past the window, once the servers are closed. It takes no lock, for a signal handler's sake."""
+        self._window.clear()
 
     def _after_fork(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._empty()
         self._pace = self._new_pace()
         self._waiters: list[_Waiter] = []
-        self._fetching = False
+        self._fetching: object = None  # the permit of the one job that may fetch
+        self._limit, self._limit_until = MAX_COUNT, -inf  # on the min_count of several waiters, after a 403
         self._retry_at = self._lent_at = -inf
         self._window_size = _SMALLEST_WINDOW
 
@@ -126,7 +142,7 @@ class Buffer(Stream):
     def _begin(self, count: int) -> list[range] | Pending[list[range]]:
         count = whole_number("count", count, 0, MAX_COUNT)
         _fork.catch_up()
-        with self._lock:
+        with unheld(self._lock):
             if self._servers.closed:
                 raise ClosedError
             if count == 0:
@@ -140,14 +156,15 @@ class Buffer(Stream):
             self._recall_window(now)
             result = self._take_or_queue(count)
             if not self._fetching and (self._waiters or self._runs_low(now)):
-                self._servers.workers.submit(self._fetch)
-                self._fetching = True
+                permit = object()
+                if self._workers().submit(self._fetch(permit)):
+                    self._fetching = permit  # if a signal comes first, the job does nothing and the next call starts another
             self._lend_window(now)
             if rush and self._window:
                 self._note_rush(now)
         self._note_use()
-        if not isinstance(result, list):
-            self._servers.workers.stand_in()
+        if not isinstance(result, list) and not self._fetching:
+            self._stand_in()
         return result
 
     def _take_or_queue(self, count: int) -> list[range] | Pending[list[range]]:
@@ -215,25 +232,50 @@ class Buffer(Stream):
             self._pace.used += len(self._lent)
             self._until, self._wall_until, self._unclocked = until, batch.life.wall_end, until == inf
             self._window.extend(self._lent)
+            if self._servers.closed:  # shut may have come just before
+                self._window.clear()
 
     # The fetching job
 
-    def _fetch(self) -> None:
-        request = Request()
-        outcome: Grant | Exception | None
+    def _stand_in(self) -> None:
+        """Fetch in the caller's thread, since no other could be started."""
+        permit = object()
         try:
-            outcome = self._servers.ask(lambda round_number: self._prepare(request, round_number))
-        except Exception as failure:
-            outcome = failure
+            with self._lock:
+                if self._waiters and not self._fetching:
+                    self._fetching = permit
+            run_here(self._fetch(permit))
+        finally:
+            if self._fetching is permit:  # no call is made here, so no second signal can come between
+                self._fetching = None
+
+    def _fetch(self, permit: object) -> Job:
+        with self._lock:
+            if self._fetching is not permit:
+                return
+        while True:
+            request = Request()
+            outcome: Grant | Exception | None
+            try:
+                outcome = yield from self._servers.ask(partial(self._prepare, request))
+            except Exception as failure:
+                outcome = failure
+            self._conclude(request, outcome)
+            if self._fetching is not permit:
+                return
+            yield
+
+    def _conclude(self, request: Request, outcome: Grant | Exception | None) -> None:
         with self._lock:
             now = monotonic()
             self._recall_window(now)
             self._forget_leavers()
-            if request.pace is self._pace and not self._servers.closed:
+            if self._servers.closed:
+                self._fail(self._waiters, ClosedError())
+            elif request.pace is self._pace:
                 self._settle(request, outcome, now)
-            self._fetching = bool(self._waiters)
-            if self._fetching:
-                self._servers.workers.submit(self._fetch)
+            if not self._waiters:
+                self._fetching = None
             self._lend_window(now)
         self._note_use()
 
@@ -246,22 +288,26 @@ class Buffer(Stream):
             wanted = bool(self._waiters) or (round_number == 0 and self._pace.used > 0 and self._least_count() > 0)
             if wanted:
                 least = self._least_count()
-                request.lacking = max(self._needed() - self._stock.count, 1)
-                request.count = min(max(request.lacking, least and self._pace.count(now, least)), MAX_COUNT)
+                request.covered, lacking = self._cover(now)
+                request.min_count = 1 if self._serves_in_parts else lacking
+                request.count = min(max(lacking, least and self._pace.count(now, least)), MAX_COUNT)
                 request.sent, request.wall_sent = now, time()
                 request.last_ticket, request.used, request.pace = self._waits, self._pace.used, self._pace
                 self._requests += 1
             self._lend_window(now)
             return self._question(request) if wanted else None
 
-    def _needed(self) -> int:
-        """Return what the first waiters lack, as many of them as fit in one request."""
-        total = 0
+    def _cover(self, now: float) -> tuple[list[_Waiter], int]:
+        """Return the first waiters, as many as fit in one request, and what they lack beyond the stock."""
+        limit = self._limit if now < self._limit_until else MAX_COUNT
+        covered: list[_Waiter] = []
+        lacking = -self._stock.count
         for waiter in self._waiters:
-            if total + waiter.lacks > MAX_COUNT:
+            if covered and lacking + waiter.lacks > limit:
                 break
-            total += waiter.lacks
-        return total
+            covered.append(waiter)
+            lacking += waiter.lacks
+        return covered, max(lacking, 1)
 
     def _settle(self, request: Request, outcome: Grant | Exception | None, now: float) -> None:
         early = [waiter for waiter in self._waiters if waiter.ticket <= request.last_ticket]
@@ -269,10 +315,15 @@ class Buffer(Stream):
             self._receive(request, outcome, early, now)
             return
         self._retry_at = now + _RETRY_SECONDS
-        if isinstance(outcome, RefusalError):
+        if isinstance(outcome, RefusalError) and outcome.forbidden:
+            if request.divisible:  # together they may be above the token's burst
+                self._limit, self._limit_until = request.min_count // 2, now + _LIMIT_SECONDS
+            else:
+                self._fail(request.covered if request.min_count > 1 else self._waiters, outcome.error)
+        elif isinstance(outcome, RefusalError):
             if outcome.stops_key:
                 self._empty()
-            self._fail(self._unfit(early, outcome.ids_left if outcome.ids_left < request.lacking else 0), outcome.error)
+            self._fail(self._unfit(early, outcome.ids_left if outcome.ids_left < request.min_count else 0), outcome.error)
         elif outcome:
             self._fail(self._waiters, outcome)
 

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 
 from firn import _config, _fork
 from firn._api import Client, Key
-from firn._errors import UnavailableError
+from firn._errors import InvalidError, UnavailableError
 from firn._keys import Keys
 from firn._replies import Document, member
 from firn._servers import Servers
@@ -78,7 +79,8 @@ class RemoteClient(Client):
         self._servers.hang_up()
 
     def close(self) -> None:
-        _fork.catch_up()
+        with suppress(InvalidError):  # the call that a signal has interrupted is already catching up
+            _fork.catch_up()
         self._servers.close()
         for stream in (self.snowflake, *self._keys.all()):
             stream.shut()

@@ -7,6 +7,7 @@ from firn._checks import MAX_COUNT, MAX_ID, key_name, whole_number
 from firn._errors import ClosedError, ExhaustedError, InvalidError
 from firn._labels import DATE_DIGITS, make_label, period_of
 from firn._layout import Layout
+from firn._locks import unheld
 from firn._replies import KeySettings
 
 _DEFAULT_LAYOUT = Layout(1577836800000, 1, (("time", 41), ("region", 5), ("worker", 5), ("sequence", 12)))
@@ -22,7 +23,7 @@ class Fake(Client):
     """
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._keys: dict[str, _FakeKey] = {}
         self._error: Exception | None = None
         self._closed = False
@@ -45,7 +46,7 @@ class Fake(Client):
         if format:
             make_label(settings, start)
         key = self._key(name)
-        with self._lock:
+        with unheld(self._lock):
             key._next, key._settings = start, settings
 
     def fail(self, error: Exception | type[Exception] | None) -> None:
@@ -69,7 +70,7 @@ class Fake(Client):
         self._closed = True
 
     def _key(self, name: str) -> "_FakeKey":
-        with self._lock:
+        with unheld(self._lock):
             if key_name(name) not in self._keys:
                 self._keys[name] = _FakeKey(self, name)
             return self._keys[name]
@@ -91,7 +92,7 @@ class _Counter(Stream):
     def take(self, count: int) -> list[int]:
         count = whole_number("count", count, 0, MAX_COUNT)
         self._fake._raise_if_failing()
-        with self._fake._lock:
+        with unheld(self._fake._lock):
             run = range(self._next, self._next + count * self._stride, self._stride)
             if run and run[-1] > MAX_ID:
                 raise ExhaustedError("the IDs would reach 2^63")

@@ -9,6 +9,8 @@ import weakref
 from contextlib import suppress
 from typing import Protocol
 
+from firn._locks import unheld
+
 _MADV_WIPEONFORK = 18
 
 
@@ -53,7 +55,7 @@ unforked = _new_flag()
 unforked.value = True
 
 _watched: weakref.WeakSet[_Resettable] = weakref.WeakSet()
-_reset_locks: dict[int, threading.Lock] = {}  # by process ID, so that a child never uses its parent's
+_reset_locks: "dict[int, threading.RLock]" = {}  # by process ID, so that a child never uses its parent's
 
 
 def watch(owner: _Resettable) -> None:
@@ -66,7 +68,7 @@ def catch_up() -> None:
     """Reset everything if this is a new child. Call it before taking a lock or touching what is held."""
     if unforked:
         return
-    with _reset_locks.setdefault(os.getpid(), threading.Lock()):
+    with unheld(_reset_locks.setdefault(os.getpid(), threading.RLock())):
         if not unforked:
             for owner in list(_watched):
                 owner._after_fork()

@@ -110,7 +110,8 @@ class Endpoint:
                 connected.set_exception(cause)
 
         if not spawn(connect):  # only another thread can give up on a name lookup
-            connect()
+            connection.connect()
+            return connection
         try:
             connected.result(timeout)
         except OSError:
@@ -119,8 +120,8 @@ class Endpoint:
         return connection
 
     def _exchange_on(self, connection: HTTPConnection, method: str, target: str, deadline: float) -> Response:
-        self._busy.add(connection)
         try:
+            self._busy.add(connection)
             connection.response_class = lambda sock, method: HTTPResponse(_DeadlineReader(sock, deadline), method=method)  # type: ignore[assignment,arg-type]
             connection.sock.settimeout(_time_left(deadline))
             connection.request(method, self.address.path + target, headers=self._headers)
@@ -130,11 +131,11 @@ class Endpoint:
                     raise HTTPException("the reply is longer than 1 MiB")
                 if response.length:
                     raise HTTPException("the reply was cut short")
-            if connection.sock:
-                self._idle.append(connection)
-            return Response(response.status, response.getheader("Firn-Space"), body)
         except BaseException:
             connection.close()
             raise
         finally:
             self._busy.discard(connection)
+        if connection.sock:  # outside the try, or a KeyboardInterrupt could close one that is listed as idle
+            self._idle.append(connection)
+        return Response(response.status, response.getheader("Firn-Space"), body)

@@ -10,10 +10,12 @@ from firn._api import Key
 from firn._buffer import Buffer, Request
 from firn._checks import key_name
 from firn._fork import unforked
+from firn._locks import held, unheld
 from firn._pending import Pending
 from firn._replies import Grant, KeySettings, read_grant, read_settings
 from firn._servers import Question, Servers
 from firn._stock import Life, Pace
+from firn._workers import Workers
 
 _HORIZON_SECONDS = 600
 _FIRST_COUNT = 1000
@@ -51,12 +53,16 @@ class HeldKey(Buffer, Key):
         return self._window_seen < seen
 
     def release(self) -> None:
-        with self._lock:
-            self._empty()
+        if not held(self._lock):  # or else a signal has interrupted a call, which is a use
+            with self._lock:
+                self._empty()
 
     def _note_use(self) -> None:
         self._window_seen = len(self._window)
         self._keys.note_use(self)
+
+    def _workers(self) -> Workers:
+        return self._servers.key_workers
 
     def _new_pace(self) -> Pace:
         return Pace(_HORIZON_SECONDS, _FIRST_COUNT)
@@ -66,13 +72,13 @@ class HeldKey(Buffer, Key):
         return 0 if settings.ordered else min(settings.step, _FIRST_COUNT)
 
     def _question(self, request: Request) -> Question[Grant]:
-        query: dict[str, str | int] = {"key": self._name, "count": request.count, "min_count": request.lacking}
+        query: dict[str, str | int] = {"key": self._name, "count": request.count, "min_count": request.min_count}
         lowest_id = 1
         if self._previous:
             query["previous_end"], query["previous_space"] = self._previous
             lowest_id = self._previous[0]
-        read = partial(read_grant, min_count=request.lacking, count=request.count, lowest_id=lowest_id)
-        return Question("POST", "/v1/runs/segment", query, read)
+        read = partial(read_grant, min_count=request.min_count, count=request.count, lowest_id=lowest_id)
+        return Question("POST", "/v1/runs/segment", query, read, request.divisible)
 
     def _admit(self, request: Request, grant: Grant) -> Life:
         self._settings, self._previous = grant.settings, (grant.runs[-1][-1] + 1, grant.space)
@@ -97,12 +103,12 @@ class Keys:
         _fork.watch(self)
 
     def _after_fork(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def find(self, name: str) -> HeldKey:
         key_name(name)
         _fork.catch_up()
-        with self._lock:
+        with unheld(self._lock):
             key = self._alive.get(name)
             if key is None:
                 key = self._alive[name] = HeldKey(self._servers, self, name)
@@ -110,10 +116,13 @@ class Keys:
         return key
 
     def all(self) -> list[HeldKey]:
-        with self._lock:
-            return list(self._alive.values())
+        """Take no lock, so that a signal handler may close the client."""
+        return [key for reference in self._alive.valuerefs() if (key := reference())]
 
     def note_use(self, key: HeldKey) -> None:
+        if held(self._lock):  # by the call that a signal has interrupted
+            return
+        idle = []
         with self._lock:
             self.holders.pop(key.name, None)
             self.holders[key.name] = key
@@ -122,4 +131,6 @@ class Keys:
                 if oldest.used_unnoticed():
                     self.holders[oldest.name] = oldest
                 else:
-                    oldest.release()
+                    idle.append(oldest)
+        for oldest in idle:  # no thread waits for one lock while it holds another
+            oldest.release()

@@ -79,8 +79,8 @@ def _positive_decimal(document: object, name: str) -> int:
 
 def read_problem(document: Document) -> Problem:
     return Problem(
-        member(document, "code", str)[:40],
-        member(document, "detail", str, "")[:500],
+        member(document, "code", str),
+        member(document, "detail", str, ""),
         member(document, "retired", bool, False),
         _number(document, "ids_left", 0, default=0),
     )

@@ -1,12 +1,13 @@
 """Puts a question to the servers in turn, until one of the client's space answers it."""
 
 import threading
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPException
 from time import monotonic, sleep
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from urllib.parse import urlencode
 
 from firn import _fork
@@ -25,7 +26,7 @@ from firn._errors import (
 from firn._http import Endpoint, Response
 from firn._pending import Pending
 from firn._replies import BadReplyError, Document, Problem, member, read_document, read_problem
-from firn._workers import Workers
+from firn._workers import Job, Workers, run_here
 
 T = TypeVar("T")
 
@@ -41,13 +42,18 @@ class Question(Generic[T]):
     path: str
     query: dict[str, str | int]
     read: Callable[[Document], T]
+    divisible: bool = False  # whether a 403 should end the round, so that less can be asked for
+
+
+class _ForbiddenError(UnauthorizedError):
+    """A 403, which may be only for the size of the request."""
 
 
 class RefusalError(Exception):
     """An answer that no other server would change."""
 
-    def __init__(self, error: Error, problem: Problem | None = None) -> None:
-        self.error = error
+    def __init__(self, error: Error, problem: Problem | None = None, *, forbidden: bool = False) -> None:
+        self.error, self.forbidden = error, forbidden
         self.ids_left = problem.ids_left if problem and isinstance(error, ExhaustedError) else 0
         self.stops_key = isinstance(error, HaltedError) or bool(problem and problem.retired)
 
@@ -56,7 +62,7 @@ class Servers:
     def __init__(self, config: Config) -> None:
         self.closed = False
         self._timeout = config.timeout
-        self._space = config.space
+        self._space, self._token = config.space, config.token
         self._endpoints = [Endpoint(address, config) for address in config.addresses]
         self._current = 0
         self._after_fork()
@@ -64,9 +70,10 @@ class Servers:
 
     def _after_fork(self) -> None:
         self.workers = Workers()
+        self.key_workers = Workers()  # apart, since keys are many, and can hang while all else works
         self._lock = threading.Lock()
         self._failures: dict[Endpoint, Error] = {}
-        self._inquiries: set[Callable[[Error], None]] = set()  # how to fail each call that waits for /v1/info
+        self._waits: set[weakref.ref[Pending[Any]]] = set()  # a WeakSet cannot be read while other threads add to it
         for endpoint in self._endpoints:
             endpoint.disown()
 
@@ -78,14 +85,19 @@ class Servers:
             endpoint.hang_up()
 
     def close(self) -> None:
-        with self._lock:
-            self.closed = True
-            for fail in self._inquiries:
-                fail(ClosedError())
+        """Wake all who wait. It takes no lock, for a signal handler's sake."""
+        self.closed = True
+        for reference in self._waits.copy():
+            if pending := reference():
+                pending.fail(ClosedError())
         self.hang_up()
 
     def new_wait(self) -> Pending[T]:
-        return Pending(self._timeout, self._overdue)
+        pending: Pending[T] = Pending(self._timeout, self._overdue)
+        self._waits.add(weakref.ref(pending, self._waits.discard))
+        if self.closed:  # only now, so that a close at any moment is seen
+            raise ClosedError
+        return pending
 
     def info(self, read: Callable[[Document], T], key: str | None = None) -> Pending[T]:
         """Start to ask for /v1/info. If read raises an Error, the next server is tried."""
@@ -93,28 +105,22 @@ class Servers:
         pending: Pending[T] = self.new_wait()
         question = Question("GET", "/v1/info", {"key": key} if key else {}, read)
 
-        def inquire() -> None:
+        def inquire() -> Job:
             try:
-                answer = self.ask(lambda _: question if pending.wanted else None)
+                answer = yield from self.ask(lambda _: question if pending.wanted else None)
                 if answer is not None:
                     pending.give(answer)
             except RefusalError as refusal:
                 pending.fail(refusal.error)
             except Exception as fault:
                 pending.fail(fault)
-            with self._lock:
-                self._inquiries.discard(pending.fail)
 
-        with self._lock:
-            if self.closed:
-                raise ClosedError
-            self._inquiries.add(pending.fail)
-        self.workers.submit(inquire)
-        self.workers.stand_in()
+        if not (self.key_workers if key else self.workers).submit(inquire()):
+            run_here(inquire())
         return pending
 
-    def ask(self, question_in: Callable[[int], Question[T] | None]) -> T | None:
-        """Return the first good answer, or raise RefusalError.
+    def ask(self, question_in: Callable[[int], Question[T] | None]) -> Generator[None, None, T | None]:
+        """Return the first good answer, or raise RefusalError. Yield between attempts, as a Job does.
 
         Before each attempt question_in gets the number of the round, from 0. The result is None once
         it gives no question, or after the timeout.
@@ -135,10 +141,18 @@ class Servers:
                 except Error as failure:
                     self._failures[endpoint] = failure.with_traceback(None)
                     failures.append(type(failure))
+                if question.divisible and failures[-1] is _ForbiddenError:
+                    self._current = index
+                    raise RefusalError(UnauthorizedError(self._describe_failures()), forbidden=True)
+                if len(failures) < total:
+                    yield
             if UnavailableError not in failures:
+                if _ForbiddenError in failures:
+                    raise RefusalError(UnauthorizedError(self._describe_failures()), forbidden=True)
                 kind = next(kind for kind in (UnauthorizedError, MismatchError, InvalidError) if kind in failures)
                 raise RefusalError(kind(self._describe_failures()))
             sleep(pause)
+            yield
             seconds, pause = min(seconds * 2, self._timeout), min(pause * 2, _LONGEST_PAUSE_SECONDS)
             round_number += 1
 
@@ -151,7 +165,7 @@ class Servers:
         except TimeoutError:
             raise UnavailableError(f"no answer within {seconds:.3g} s") from None
         except (OSError, HTTPException, ValueError) as cause:
-            raise UnavailableError(f"{type(cause).__name__}: {cause!s:.200}") from None
+            raise UnavailableError(f"{type(cause).__name__}: {self._quote(str(cause), 200)}") from None
         finally:
             if self.closed:
                 endpoint.hang_up()
@@ -179,22 +193,27 @@ class Servers:
             return UnauthorizedError("the token is missing or wrong")
         if response.status == 403:
             with suppress(BadReplyError):
-                return UnauthorizedError(f"status 403: {read_problem(read_document(response.body)).detail}")
-            return UnauthorizedError("status 403")
+                return _ForbiddenError(f"status 403: {self._quote(read_problem(read_document(response.body)).detail)}")
+            return _ForbiddenError("status 403")
         problem = read_problem(read_document(response.body))
+        detail = self._quote(problem.detail)
         if problem.code == "no_route":
             return UnavailableError("it has no such route: the server is older than this client, or the URL's path is wrong")
         if problem.code == "off":
-            return InvalidError(problem.detail)
+            return InvalidError(detail)
         if problem.code in _FINAL:
             self._check_space(response.space or "")
             self._stay_with(index)
-            return RefusalError(_FINAL[problem.code](problem.detail or problem.code), problem)
-        return UnavailableError(f"status {response.status}, {problem.code}: {problem.detail}")
+            return RefusalError(_FINAL[problem.code](detail or problem.code), problem)
+        return UnavailableError(f"status {response.status}, {self._quote(problem.code, 40)}: {detail}")
+
+    def _quote(self, text: str, most: int = 500) -> str:
+        """Make a server's text fit for an error. A proxy may have echoed the token in it."""
+        return (text.replace(self._token, "[token]") if self._token else text)[:most]
 
     def _check_space(self, space: str) -> None:
         if self._space is not None and space.lower() != self._space.lower():
-            raise MismatchError(f"its space is {space[:80]!r}, not {self._space!r}")
+            raise MismatchError(f"its space is {self._quote(space, 80)!r}, not {self._space!r}")
 
     def _stay_with(self, index: int) -> None:
         self._current = index

@@ -12,7 +12,7 @@ from firn._pending import Pending
 from firn._replies import Document, Grant, read_grant, read_layout
 from firn._servers import Question, Servers
 from firn._stock import Life, Pace
-from firn._workers import spawn
+from firn._workers import Workers, spawn
 
 _FIRST_COUNT = 64
 _LEAST_COUNT = 16
@@ -62,6 +62,9 @@ class HeldSnowflake(Buffer, Snowflake):
         super()._after_fork()
         self._timer_runs = False
 
+    def _workers(self) -> Workers:
+        return self._servers.workers
+
     def _new_pace(self) -> Pace:
         return Pace(self._max_age, _FIRST_COUNT)
 
@@ -69,9 +72,8 @@ class HeldSnowflake(Buffer, Snowflake):
         return _LEAST_COUNT if self._max_age else 0
 
     def _question(self, request: Request) -> Question[Grant]:
-        # With a higher min_count, a slow layout would keep the request past its attempt's time.
-        read = partial(read_grant, min_count=1, count=request.count, lowest_id=1)
-        return Question("POST", "/v1/runs/snowflake", {"count": request.count, "min_count": 1}, read)
+        read = partial(read_grant, min_count=request.min_count, count=request.count, lowest_id=1)
+        return Question("POST", "/v1/runs/snowflake", {"count": request.count, "min_count": request.min_count}, read)
 
     def _admit(self, request: Request, grant: Grant) -> Life:
         return Life(half=request.sent + self._max_age / 2, end=request.sent + self._max_age)
