@@ -20,6 +20,9 @@ type sample struct {
 	allocs float64 // per operation, in process; -1 where not counted
 
 	clientBusy float64 // the share of one core that the load generator used
+
+	requests  float64 // in the round, where the load is sent to a server
+	serverCPU float64 // ns per request, where that server is timed
 }
 
 // A contender runs one round each time it is called.
@@ -35,6 +38,7 @@ type comparison struct {
 	firn, peer *contender
 	atLeast    float64 // 0: no target
 	ofP99      bool
+	ofCPU      bool
 }
 
 type result struct {
@@ -73,6 +77,9 @@ func (row comparison) result() result {
 		b := row.peer.samples[round]
 		if row.ofP99 {
 			a.ns, b.ns = a.p99, b.p99
+		}
+		if row.ofCPU {
+			a.ns, b.ns = a.serverCPU, b.serverCPU
 		}
 		ours, theirs, ratios, allocs = append(ours, a.ns), append(theirs, b.ns), append(ratios, b.ns/a.ns), append(allocs, a.allocs)
 	}

@@ -28,6 +28,8 @@ type section struct {
 var sections = []section{
 	{"inprocess", inProcess}, {"cpu", burstCPU}, {"batch", batches}, {"text", textForms},
 	{"http", httpRows}, {"resp", respRows}, {"grpc", grpcRows},
+	{"overload-default", overloadDefault}, {"overload-slow", overloadSlowLayouts}, {"overload-mixed", overloadMixed},
+	{"overload-unread", unreadPlain}, {"overload-tls", unreadTLS},
 	{"ordered", orderedRows}, {"kinds", kindRows}, {"family", manyKeys},
 	{"accuracy", timestampAccuracy}, {"refill", refillLatency}, {"start", startTime}, {"memory", memoryUse}, {"soak", soak},
 }
@@ -42,6 +44,7 @@ func main() {
 	only := flag.String("only", "", "run the sections that match this `regexp`: "+strings.Join(names, ", "))
 	chart := flag.String("chart", "", "draw the comparisons into this SVG `file`")
 	peer := flag.String("peer", "", "serve as a peer on the address given as the argument; the benchmark calls itself this way")
+	flag.StringVar(&l.binary, "firn", "", "measure this `binary` in place of a fresh build")
 	flag.IntVar(&l.rounds, "rounds", 11, "rounds of each comparison")
 	flag.DurationVar(&l.soakFor, "soak", 10*time.Minute, "length of the soak")
 	flag.Parse()

@@ -56,7 +56,7 @@ func New(ctx context.Context, st store.Store, opts ...Option) (*Generator, error
 		return k.releaseAll()
 	})}
 	if settings.Runs != nil {
-		*settings.Runs = g.appendRuns
+		*settings.Runs = runSource{g}
 	}
 	return g, nil
 }
@@ -93,12 +93,26 @@ func (g *Generator) AppendIDs(ctx context.Context, dst []firn.ID, n int) (ids []
 	return ids, err
 }
 
-func (g *Generator) appendRuns(ctx context.Context, dst []batch.Run, n int) (runs []batch.Run, taken int, err error) {
-	err = g.underCeiling(ctx, func() error {
-		runs, taken, err = g.engine.AppendRuns(ctx, dst, n)
+// runSource is the generator as a [batch.RunSource], which is not part of the public API.
+type runSource struct{ g *Generator }
+
+func (s runSource) TryOne(ctx context.Context) (id firn.ID, err error) {
+	if id := s.g.engine.TryNext(); id != 0 {
+		return id, nil
+	}
+	err = s.g.underCeiling(ctx, func() error {
+		id, err = s.g.engine.TryOne()
 		return err
 	})
-	return runs, taken, err
+	return id, err
+}
+
+func (s runSource) TryRuns(ctx context.Context, dst []batch.Run, n, leave int) (taken batch.Taken, err error) {
+	err = s.g.underCeiling(ctx, func() error {
+		taken, err = s.g.engine.TryRuns(dst, n, leave)
+		return err
+	})
+	return taken, err
 }
 
 // underCeiling runs issue. After a pause or a clock jump the ceiling can be

@@ -3,6 +3,9 @@ package clock
 
 import "time"
 
+// MaxNap is the longest sleep for [Nap], which watches no context.
+const MaxNap = 2 * time.Millisecond
+
 // A Clock tells the time. Tests and the simulator supply their own.
 type Clock interface {
 	// Now returns the wall time, which may jump either way.

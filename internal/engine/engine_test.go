@@ -147,8 +147,18 @@ func TestRunsMatchNaiveTwin(t *testing.T) {
 		)
 		for tick := range int64(3) {
 			want = append(want, naiveTick(shape, tick, workers)...)
-			for n, err := 0, error(nil); err == nil; counted += n {
-				runs, n, err = e.AppendRuns(noWait, runs, rapid.IntRange(1, 200).Draw(t, "n"))
+			// What a first pass leaves, a second must get.
+			for _, leave := range []int{rapid.IntRange(0, 50).Draw(t, "leave"), 0} {
+				for taken := (batch.Taken{}); taken.Wait == 0; counted += taken.Count {
+					var err error
+					if taken, err = e.TryRuns(runs, rapid.IntRange(1, 200).Draw(t, "n"), leave); err != nil {
+						t.Fatal(err)
+					}
+					runs = taken.Runs
+				}
+				if left := len(want) - counted; left > leave || left < min(leave, len(want)/int(tick+1)-1) {
+					t.Fatalf("%d IDs were left, want %d", left, leave)
+				}
 			}
 			c.Advance(time.Millisecond)
 		}

@@ -9,9 +9,6 @@ import (
 	"github.com/firn/firn/internal/clock"
 )
 
-// maxNap is the longest sleep that is taken exactly, and without watching the context.
-const maxNap = 2 * time.Millisecond
-
 // A WaitFunc waits until a Unix millisecond on the wall clock. Nil means the engine's own clock.
 type WaitFunc func(untilMs int64)
 
@@ -83,18 +80,31 @@ func (e *Engine) Append(ctx context.Context, dst []firn.ID, n int, wait WaitFunc
 	return all, nil
 }
 
-// AppendRuns is a [batch.RunSource].
-func (e *Engine) AppendRuns(ctx context.Context, dst []batch.Run, n int) ([]batch.Run, int, error) {
-	r, err := e.takeBatch(ctx, n, nil)
-	if err != nil {
-		return dst, 0, err
+// TryOne returns an ID, or 0 if the tick is full. Unlike TryNext it opens a tick that is due.
+func (e *Engine) TryOne() (firn.ID, error) {
+	r, _, err := e.reserve(1)
+	if err != nil || r.empty() {
+		return 0, err
 	}
+	return r.tick.id(r.from), nil
+}
+
+// TryRuns is that of a [batch.RunSource].
+func (e *Engine) TryRuns(dst []batch.Run, n, leave int) (batch.Taken, error) {
+	r, d, err := e.reserveLeaving(uint64(n), uint64(leave))
+	if err != nil || r.empty() {
+		if d.length > 0 {
+			e.waits.Add(1)
+		}
+		return batch.Taken{Runs: dst, Wait: d.length}, err
+	}
+	r.tick.batched.Add(r.to - r.from)
 	for slot := r.from; slot < r.to; {
 		even := r.tick.evenlySpaced(slot, r.to-slot)
 		dst = batch.AppendRun(dst, even)
 		slot += uint64(even.Count)
 	}
-	return dst, int(r.to - r.from), nil
+	return batch.Taken{Runs: dst, Count: int(r.to - r.from)}, nil
 }
 
 // takeBatch returns 1 to n slots for a batch.
@@ -164,7 +174,7 @@ func (e *Engine) sleep(ctx context.Context, d delay, wait WaitFunc) {
 	switch {
 	case wait != nil:
 		wait(d.untilMs)
-	case d.length <= maxNap && e.realClock():
+	case d.length <= clock.MaxNap && e.realClock():
 		clock.Nap(d.length)
 	default:
 		select {

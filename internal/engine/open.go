@@ -23,7 +23,10 @@ type delay struct {
 }
 
 // reserve is the slow path. It returns up to n slots, opening a tick if one is due, or else a delay.
-func (e *Engine) reserve(n uint64) (slots, delay, error) {
+func (e *Engine) reserve(n uint64) (slots, delay, error) { return e.reserveLeaving(n, 0) }
+
+// reserveLeaving is reserve for a caller to whom a tick is full while it still has leave slots.
+func (e *Engine) reserveLeaving(n, leave uint64) (slots, delay, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closed {
@@ -39,7 +42,7 @@ func (e *Engine) reserve(n uint64) (slots, delay, error) {
 	open := e.open.Load()
 	index := max(e.shape.TickAt(e.time.now.Milliseconds()), open.index)
 	if index == open.index {
-		if r := open.take(n); !r.empty() {
+		if r := open.takeLeaving(n, leave); !r.empty() {
 			if age := stamp - open.began; int64(age) >= 0 { // unless the counter went back
 				open.lasts.Store(age + e.stampsLeft(index))
 				e.endByTimer(open)
@@ -58,7 +61,7 @@ func (e *Engine) reserve(n uint64) (slots, delay, error) {
 	case first > index:
 		return e.delayUntil(first)
 	}
-	return e.openTick(first, stamp, n), delay{}, nil
+	return e.openTick(first, stamp, n, leave), delay{}, nil
 }
 
 // firstUsable returns the first tick from index on that may be opened, or why there is none.
@@ -77,7 +80,7 @@ func (e *Engine) firstUsable(index int64) (int64, error) {
 }
 
 // openTick takes the opener's slots before it publishes the tick, so a caller who waited is served.
-func (e *Engine) openTick(index int64, stamp, n uint64) slots {
+func (e *Engine) openTick(index int64, stamp, n, leave uint64) slots {
 	half := uint64(e.shape.PerTick() / 2)
 	last := e.open.Load()
 	used := last.seal()
@@ -102,7 +105,7 @@ func (e *Engine) openTick(index int64, stamp, n uint64) slots {
 	t.began = stamp
 	t.lasts.Store(e.stampsLeft(index))
 
-	r := t.take(n)
+	r := t.takeLeaving(n, leave)
 	e.open.Store(t)
 	e.endByTimer(t)
 	return r

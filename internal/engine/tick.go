@@ -53,6 +53,11 @@ func (t *tick) take(n uint64) slots {
 	return slots{t, to - n, min(to, t.limit)}
 }
 
+// takeLeaving is take, short of the last leave slots. A race can cost those, but only take's add gives a slot.
+func (t *tick) takeLeaving(n, leave uint64) slots {
+	return t.take(min(n, t.limit-min(t.next.Load()+leave, t.limit)))
+}
+
 // seal refuses all later takes and returns how many slots were used since the last seal.
 func (t *tick) seal() uint64 {
 	t.lasts.Store(0)

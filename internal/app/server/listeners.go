@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/firn/firn/internal/app/server/admission"
 	"github.com/firn/firn/internal/app/server/listen"
 	"github.com/firn/firn/internal/app/server/service"
 )
@@ -18,7 +19,7 @@ type listener struct {
 
 type listeners []listener
 
-func openListeners(options Options, certificate func() *tls.Certificate, protocols []protocol) (listeners, error) {
+func openListeners(options Options, certificate func() *tls.Certificate, budget *admission.Budget, protocols []protocol) (listeners, error) {
 	var opened listeners
 	for _, p := range protocols {
 		if p.addr == "" {
@@ -29,6 +30,7 @@ func openListeners(options Options, certificate func() *tls.Certificate, protoco
 			Certificate:    certificate,
 			ALPN:           p.alpn,
 			MaxConnections: options.Config.MaxConnections,
+			Budget:         budget,
 			Refusal:        p.refusal,
 			Logger:         options.Logger,
 		})

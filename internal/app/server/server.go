@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server/admission"
 	"github.com/firn/firn/internal/app/server/reload"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/app/stores"
@@ -47,9 +48,12 @@ func Run(ctx context.Context, options Options) (err error) {
 	secrets := reload.New(options.Config, options.Logger)
 	management.metrics.Secrets = secrets
 
+	admission.LimitGarbage()
+	budget := admission.NewBudget(admission.BudgetBytes)
+
 	// Listening comes first: a port in use fails before any worker is claimed,
 	// and the worker record needs the real gRPC port.
-	listeners, err := openListeners(options, secrets.Certificate(), protocols(options, management))
+	listeners, err := openListeners(options, secrets.Certificate(), budget, protocols(options, management))
 	if err != nil {
 		return err
 	}
@@ -58,6 +62,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	svc, err := service.Open(ctx, service.Options{
 		Stores:  options.Stores,
 		Address: listeners.advertised(options.Config.Advertise),
+		Budget:  budget,
 		Observe: management.metrics.Observe,
 	})
 	if err != nil {

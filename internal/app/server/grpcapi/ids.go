@@ -7,26 +7,38 @@ import (
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/inspect"
 	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/internal/firnpb"
 )
+
+// idBytes is an ID as a number, and encoded.
+const idBytes = 8 + 9
 
 type idServer struct {
 	firnpb.UnimplementedIDServiceServer
 	svc *service.Service
 }
 
-func (s *idServer) Snowflake(_ context.Context, req *firnpb.SnowflakeRequest) (*firnpb.IDs, error) {
+func (s *idServer) Snowflake(ctx context.Context, req *firnpb.SnowflakeRequest) (*firnpb.IDs, error) {
 	if req.Count == nil || *req.Count == 1 {
 		return s.oneID(s.svc.NextSnowflake())
 	}
-	return s.manyIDs(s.svc.AppendSnowflakes(nil, int(*req.Count)))
+	ctx, cancel := context.WithTimeout(ctx, service.MaxWait)
+	defer cancel()
+	runs, hold, err := s.svc.Snowflakes(ctx, int(*req.Count), connectionOf(ctx).account, idBytes)
+	callOf(ctx).hold = hold
+	return s.manyIDs(batch.AppendIDs(nil, runs), err)
 }
 
-func (s *idServer) Segment(_ context.Context, req *firnpb.SegmentRequest) (*firnpb.IDs, error) {
+func (s *idServer) Segment(ctx context.Context, req *firnpb.SegmentRequest) (*firnpb.IDs, error) {
 	count := countOr(req.Count, 1)
 	key, err := s.svc.KeyFor([]byte(req.Key), count)
 	if err == nil && req.GetLabels() {
 		err = checkLabels(req.Key, key, count)
+	}
+	labelled := req.Labels == nil || *req.Labels
+	if err == nil && count > 1 {
+		err = holdSegment(ctx, key, count, labelled)
 	}
 	if err != nil {
 		return nil, err
@@ -37,10 +49,18 @@ func (s *idServer) Segment(_ context.Context, req *firnpb.SegmentRequest) (*firn
 	} else {
 		reply, err = s.manyIDs(key.AppendIDs(nil, count))
 	}
-	if err == nil && (req.Labels == nil || *req.Labels) {
+	if err == nil && labelled {
 		addLabels(reply, key)
 	}
 	return reply, err
+}
+
+// holdSegment comes before the IDs are taken, so that a refusal leaves no gap.
+func holdSegment(ctx context.Context, key service.Key, count int, labelled bool) error {
+	if labelled {
+		return holdReply(ctx, count*(idBytes+key.LabelBytes()))
+	}
+	return holdReply(ctx, count*idBytes)
 }
 
 func (s *idServer) oneID(id firn.ID, err error) (*firnpb.IDs, error) {

@@ -17,9 +17,6 @@ import (
 // interceptIssuing admits each call that issues, times it, and gives its error a status and the space.
 func interceptIssuing(svc *service.Service) grpc.UnaryServerInterceptor {
 	return func(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
-		if _, ours := info.Server.(*idServer); !ours {
-			return handler(ctx, req)
-		}
 		request := svc.Begin(service.GRPC)
 		if svc.Token.Required() && info.FullMethod != firnpb.IDService_Inspect_FullMethodName {
 			request.Caller, err = checkToken(ctx, svc.Token)

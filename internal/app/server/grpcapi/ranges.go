@@ -28,7 +28,7 @@ func (s *idServer) Range(_ context.Context, req *firnpb.RangeRequest) (*firnpb.R
 
 func (s *idServer) Runs(ctx context.Context, req *firnpb.RunsRequest) (*firnpb.RunsResponse, error) {
 	if req.Key == nil {
-		return s.snowflakeRuns(req)
+		return s.snowflakeRuns(ctx, req)
 	}
 	taken, err := s.Range(ctx, &firnpb.RangeRequest{
 		Key: *req.Key, Count: req.Count, MinCount: req.MinCount, PreviousEnd: req.PreviousEnd, PreviousSpace: req.PreviousSpace, HeedsFreshness: true,
@@ -41,11 +41,16 @@ func (s *idServer) Runs(ctx context.Context, req *firnpb.RunsRequest) (*firnpb.R
 	}, nil
 }
 
-func (s *idServer) snowflakeRuns(req *firnpb.RunsRequest) (*firnpb.RunsResponse, error) {
+func (s *idServer) snowflakeRuns(ctx context.Context, req *firnpb.RunsRequest) (*firnpb.RunsResponse, error) {
 	if req.PreviousEnd != 0 {
 		return nil, fmt.Errorf("%w: previous_end needs a key", firn.ErrInvalid)
 	}
-	runs, err := s.svc.SnowflakeRuns(int(req.Count), countOr(req.MinCount, req.Count))
+	ctx, cancel := context.WithTimeout(ctx, service.MaxWait)
+	defer cancel()
+	runs, err := s.svc.SnowflakeRunsWithin(ctx, int(req.Count), countOr(req.MinCount, req.Count))
+	if err == nil {
+		err = holdReply(ctx, len(runs)*service.RunBytes)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,9 @@ const (
 	// windowBytes is HTTP/2's smallest. Fixing it spares the pings by which
 	// grpc-go sizes its windows, and bounds what a client can send ahead.
 	windowBytes = 64 << 10
+
+	// readBufferBytes holds some 40 requests. Each connection keeps one, and grpc-go's default is 32 KiB.
+	readBufferBytes = 2 << 10
 )
 
 // clientTimeout is how long a client has to shake hands, to get a call through,
@@ -60,17 +63,17 @@ func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.StaticStreamWindowSize(windowBytes),
 		grpc.StaticConnWindowSize(windowBytes),
+		grpc.ReadBufferSize(readBufferBytes),
 		grpc.ConnectionTimeout(clientTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
 		grpc.InTapHandle(limitCalls(clientTimeout)),
 		// Standing goroutines keep their grown stacks. When all are busy grpc-go starts more.
 		grpc.NumStreamWorkers(uint32(8*runtime.GOMAXPROCS(0))),
-		grpc.Creds(newConnectionTracker(clientTimeout)),
+		grpc.Creds(newConnectionTracker(svc, clientTimeout)),
 		grpc.ForceServerCodecV2(newReplyCodec()),
-		grpc.ChainUnaryInterceptor(interceptIssuing(svc), paceLargeReplies),
 	)
-	firnpb.RegisterIDServiceServer(s.grpc, &idServer{svc: svc})
+	s.grpc.RegisterService(withSending(firnpb.IDService_ServiceDesc, interceptIssuing(svc)), &idServer{svc: svc})
 	healthpb.RegisterHealthServer(s.grpc, s.health)
 	reflection.Register(s.grpc)
 	return s

@@ -4,20 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"net/url"
-	"sync"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/server/service"
-)
-
-const (
-	// A reply of more than maxSmallCount IDs is large. Few of those may be in
-	// progress at once, or clients that never read could hold 3 MB each, and more with labels.
-	maxSmallCount   = 1000
-	maxLargeReplies = 64
 )
 
 // An origin says which IDs a request asks for.
@@ -137,73 +129,5 @@ func (s *Server) writeOne(ctx *fasthttp.RequestCtx, format *listFormat, from ori
 	setHeaders(ctx, format.contentType)
 	var body [32]byte
 	ctx.Response.AppendBody(format.append(body[:0], []firn.ID{id}, labels))
-	return nil
-}
-
-func (s *Server) writeMany(ctx *fasthttp.RequestCtx, format *listFormat, from origin, count int) (err error) {
-	var b *batch
-	if count <= maxSmallCount {
-		b = smallBatches.Get().(*batch)
-	} else if b, err = s.largeBatch(); err != nil {
-		return err
-	}
-	var labels []string
-	switch {
-	case !from.segment:
-		b.ids, err = s.svc.AppendSnowflakes(b.ids[:0], count)
-	case format == jsonList:
-		b.ids, labels, err = s.svc.AppendLabelled(b.ids[:0], from.key, count)
-	default:
-		b.ids, err = s.svc.AppendSegment(b.ids[:0], from.key, count)
-	}
-	if err != nil {
-		b.Close()
-		return err
-	}
-	setHeaders(ctx, format.contentType)
-	b.body = format.append(b.body[:0], b.ids, labels)
-	if b.permits == nil {
-		ctx.Response.AppendBody(b.body)
-		return b.Close()
-	}
-	// As a stream the batch is closed once it is sent, and no connection keeps a buffer of its size.
-	b.Reset(b.body)
-	ctx.SetBodyStream(b, len(b.body))
-	return nil
-}
-
-// A batch holds the buffers of one reply.
-type batch struct {
-	bytes.Reader
-	ids     []firn.ID
-	body    []byte
-	permits chan struct{} // where a large batch holds a permit; nil for a small one
-}
-
-var (
-	smallBatches = sync.Pool{New: func() any { return new(batch) }}
-	largeBatches = sync.Pool{New: func() any { return new(batch) }}
-)
-
-func (s *Server) largeBatch() (*batch, error) {
-	select {
-	case s.largeReplies <- struct{}{}:
-		b := largeBatches.Get().(*batch)
-		b.permits = s.largeReplies
-		return b, nil
-	case <-s.svc.Deadline().Done():
-		return nil, fmt.Errorf("%w: %d replies of over %d IDs are still being sent: retry, or ask for fewer",
-			firn.ErrUnavailable, maxLargeReplies, maxSmallCount)
-	}
-}
-
-// Close gives the batch back.
-func (b *batch) Close() error {
-	if b.permits == nil {
-		smallBatches.Put(b)
-		return nil
-	}
-	<-b.permits
-	largeBatches.Put(b)
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/access"
+	"github.com/firn/firn/internal/app/server/admission"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/segment"
 )
@@ -47,14 +48,20 @@ func (s *Server) serveClient(ctx *fasthttp.RequestCtx, method string, answer fun
 	if !Allow(ctx, method) {
 		return
 	}
-	request := s.svc.Begin(service.HTTP)
+	request, deadline := s.svc.Begin(service.HTTP), s.svc.Deadline()
 	var reply any
 	err := s.checkToken(ctx, &request)
 	if err == nil {
 		reply, err = answer(&request, ctx.QueryArgs())
 	}
+	var hold *admission.Hold
+	if runs, ok := reply.(runsReply); ok && err == nil {
+		hold, err = s.svc.Account(ctx.Conn()).Hold(deadline, len(runs.Runs)*service.RunBytes)
+	}
 	if err == nil {
 		WriteJSON(ctx, fasthttp.StatusOK, reply)
+		s.chargeBody(ctx)
+		hold.Release()
 	} else {
 		p := problemOf(err)
 		p.Refusal = service.RefusalOf(err)

@@ -35,8 +35,6 @@ type Server struct {
 	extra  fasthttp.RequestHandler
 	logger *slog.Logger
 	http   *fasthttp.Server
-
-	largeReplies chan struct{} // one element for each large reply in progress
 }
 
 // New returns a server for svc. Paths that it does not know go to extra, which
@@ -45,7 +43,7 @@ func New(svc *service.Service, extra fasthttp.RequestHandler, logger *slog.Logge
 	if extra == nil {
 		extra = NotFound
 	}
-	s := &Server{svc: svc, extra: extra, logger: logger, largeReplies: make(chan struct{}, maxLargeReplies)}
+	s := &Server{svc: svc, extra: extra, logger: logger}
 	s.http = &fasthttp.Server{
 		Handler:      s.handle,
 		ErrorHandler: refuseUnreadable,
@@ -83,4 +81,5 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	}()
 	setSpaceHeader(ctx, s.svc.Space())
 	s.route(ctx)
+	s.chargeBody(ctx)
 }

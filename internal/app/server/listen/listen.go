@@ -6,12 +6,13 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/firn/firn/internal/app/server/admission"
 )
 
 const (
@@ -28,6 +29,7 @@ type Options struct {
 	Certificate    func() *tls.Certificate // asked at each handshake; nil listens without TLS
 	ALPN           []string                // the protocol names offered in the TLS handshake
 	MaxConnections int
+	Budget         *admission.Budget // counts what the kernel holds for each client; nil makes one for this listener
 
 	// Refusal is sent to a connection past the limit before it is closed. Under
 	// TLS nothing is sent, since a handshake is the cost that the limit is there to bound.
@@ -42,6 +44,9 @@ func Open(options Options) (net.Listener, error) {
 	inner, err := net.Listen("tcp", options.Addr)
 	if err != nil {
 		return nil, err
+	}
+	if options.Budget == nil {
+		options.Budget = admission.NewBudget(admission.BudgetBytes)
 	}
 	limited := &limitedListener{Listener: inner, options: options, warn: rate.Sometimes{Interval: time.Minute}}
 	if options.Certificate == nil {
@@ -75,7 +80,7 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 			return nil, err
 		}
 		if l.open.Add(1) <= int64(l.options.MaxConnections) {
-			return &countedConn{Conn: withRawCalls(conn), listener: l}, nil
+			return newConn(conn.(*net.TCPConn), l), nil
 		}
 		l.open.Add(-1)
 		l.refuse(conn)
@@ -94,15 +99,4 @@ func (l *limitedListener) complain(message string) {
 	l.warn.Do(func() {
 		l.options.Logger.Warn(message, "address", l.Addr().String(), "max_connections", l.options.MaxConnections)
 	})
-}
-
-type countedConn struct {
-	net.Conn
-	listener *limitedListener
-	closed   sync.Once
-}
-
-func (c *countedConn) Close() error {
-	c.closed.Do(func() { c.listener.open.Add(-1) })
-	return c.Conn.Close()
 }

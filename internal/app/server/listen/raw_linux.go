@@ -6,7 +6,14 @@ import (
 	"sync"
 	"syscall"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
+
+// checkBytes is how much is written between two looks at what the kernel has not sent yet.
+const checkBytes = 8 << 10
+
+type socket = *rawConn
 
 // A rawConn reads and writes without telling Go's scheduler of the system call.
 // The socket never blocks, so there is nothing for the scheduler to make up
@@ -26,9 +33,13 @@ type transfer struct {
 	done    int
 	errno   syscall.Errno
 	attempt func(fd uintptr) bool // try, bound once so that calls do not allocate
+
+	// Writes tell report of the bytes that wait in the kernel.
+	report              func(bytes int)
+	unchecked, reported int
 }
 
-func withRawCalls(conn net.Conn) net.Conn {
+func withRawCalls(conn net.Conn) *rawConn {
 	socket, _ := conn.(*net.TCPConn).SyscallConn() // fails only on a nil connection
 	c := &rawConn{Conn: conn, socket: socket, in: transfer{trap: syscall.SYS_READ}, out: transfer{trap: syscall.SYS_WRITE}}
 	c.in.attempt, c.out.attempt = c.in.try, c.out.try
@@ -44,6 +55,9 @@ func (t *transfer) try(fd uintptr) bool {
 			if t.done += int(n); t.trap == syscall.SYS_READ {
 				return true
 			}
+			if t.unchecked += int(n); t.unchecked >= checkBytes {
+				t.checkUnsent(fd)
+			}
 		case syscall.EINTR:
 		case syscall.EAGAIN:
 			return false
@@ -53,6 +67,27 @@ func (t *transfer) try(fd uintptr) bool {
 		}
 	}
 	return true
+}
+
+func (t *transfer) checkUnsent(fd uintptr) {
+	var unsent int32 // stays 0 if the call fails
+	_, _, _ = syscall.RawSyscall(syscall.SYS_IOCTL, fd, unix.SIOCOUTQNSD, uintptr(unsafe.Pointer(&unsent)))
+	if t.unchecked = 0; t.report != nil && (unsent > 0 || t.reported > 0) {
+		t.reported = int(unsent)
+		t.report(t.reported)
+	}
+}
+
+func (c *rawConn) reportUnsentTo(report func(bytes int)) { c.out.report = report }
+
+// Progress is that of an [admission.Conn]. A socket that is closed or reset has nothing waiting.
+func (c *rawConn) Progress() (taken uint64, unsent int) {
+	_ = c.socket.Control(func(fd uintptr) {
+		if info, err := unix.GetsockoptTCPInfo(int(fd), unix.IPPROTO_TCP, unix.TCP_INFO); err == nil && info.State != unix.BPF_TCP_CLOSE {
+			taken, unsent = info.Bytes_acked, int(info.Notsent_bytes)
+		}
+	})
+	return taken, unsent
 }
 
 func (t *transfer) run(p []byte, whenReady func(func(fd uintptr) bool) error) (int, error) {

@@ -100,6 +100,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		collectFullness(out, listed, summary.Keys)
 	}
 	c.metrics.collectRequests(out)
+	collectOverload(out, server.Service.Overload())
 	c.metrics.collectCalls(out)
 	collectTokens(out, server.Service)
 	collectSecrets(out, c.metrics.Secrets)

@@ -2,12 +2,17 @@ package respapi
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 
 	"github.com/firn/firn"
 	"github.com/firn/firn/internal/app/access"
+	"github.com/firn/firn/internal/app/server/admission"
 	"github.com/firn/firn/internal/app/server/service"
+	"github.com/firn/firn/internal/batch"
 )
+
+const bulkIDBytes = len("$19\r\n9223372036854775807\r\n")
 
 func (s *session) incr(args [][]byte) { s.increment(args[0], 1, nil) }
 
@@ -21,18 +26,21 @@ func (s *session) increment(name []byte, count int, err error) {
 	request, err := s.begin(access.Want{Key: name}, count, err)
 	var first firn.ID
 	if err == nil {
-		first, err = s.take(name, count)
+		deadline := s.patience.deadline(s.server.svc)
+		if first, err = s.take(deadline, name, count); err != nil {
+			s.patience.noteFailure(deadline, err)
+		}
 	}
 	if s.finish(request, err) {
 		s.out.integer(int64(first) + int64(count-1))
 	}
 }
 
-func (s *session) take(name []byte, count int) (firn.ID, error) {
+func (s *session) take(deadline context.Context, name []byte, count int) (firn.ID, error) {
 	if first, found, err := s.shares.next(name, count); found {
 		return first, err
 	}
-	key, err := s.server.svc.Key(name)
+	key, err := s.server.svc.KeyWithin(deadline, name)
 	switch {
 	case err != nil:
 		return 0, explainKey(name, err)
@@ -65,16 +73,24 @@ func (s *session) snowflake(args [][]byte) {
 		}
 		return
 	}
-	var ids []firn.ID
+	var (
+		runs []batch.Run
+		hold *admission.Hold
+	)
 	count, err := service.ParseCount(args[0])
 	request, err := s.begin(access.Want{Snowflake: true}, count, err)
-	if err == nil {
-		ids, err = svc.AppendSnowflakes(nil, count)
+	if err == nil { // the reply is written piece by piece, but the kernel may come to hold all of it
+		runs, hold, err = svc.Snowflakes(svc.Deadline(), count, s.account, bulkIDBytes)
 	}
-	if s.finish(request, err) {
-		s.out.array(len(ids))
-		for _, id := range ids {
-			s.out.bulkID(id)
+	if !s.finish(request, err) {
+		return
+	}
+	hold.Ready()
+	defer hold.Release()
+	s.out.array(count)
+	for _, run := range runs {
+		for i := 0; i < run.Count && s.writeErr == nil; i++ {
+			s.out.bulkID(run.First + firn.ID(int64(i)*run.Stride))
 		}
 	}
 }

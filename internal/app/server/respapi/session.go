@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/firn/firn/internal/app/access"
+	"github.com/firn/firn/internal/app/server/admission"
 )
 
 const (
@@ -26,11 +27,12 @@ var errClosing = errors.New("the server is shutting down")
 
 // A session is one client's connection.
 type session struct {
-	server *Server
-	conn   net.Conn
-	id     int64
-	in     *reader
-	out    writer
+	server  *Server
+	conn    net.Conn
+	account *admission.Account
+	id      int64
+	in      *reader
+	out     writer
 
 	name          string
 	authenticated bool
@@ -39,6 +41,8 @@ type session struct {
 	queue         *queue  // between MULTI and EXEC
 	running       *reader // in, or the queue during EXEC
 	shares        shares
+	patience      patience
+	sentIn        context.Context // the service's deadline when replies were last sent
 	writeErr      error
 
 	// Setting a deadline costs as much as a command, so each is set only when it has to move.
@@ -53,6 +57,7 @@ func newSession(server *Server, conn net.Conn, id int64) *session {
 	s := &session{
 		server:        server,
 		conn:          conn,
+		account:       server.svc.Account(conn),
 		id:            id,
 		authenticated: !server.svc.Token.Required(),
 		loginBy:       time.Now().Add(server.timeouts.login),
@@ -108,6 +113,10 @@ func (s *session) serveCommands() error {
 		if len(args) > 0 {
 			s.handle(args)
 		}
+		// A slow pipeline is answered as it goes. The deadline changes twice a second, and is cheaper to read than a clock.
+		if now := s.server.svc.Deadline(); now != s.sentIn {
+			s.sentIn, _ = now, s.out.Flush() // a failure shows in writeErr
+		}
 		if s.writeErr != nil {
 			return s.writeErr
 		}
@@ -128,7 +137,10 @@ func (s *session) Read(p []byte) (int, error) {
 	if s.server.closing.Load() {
 		return 0, errClosing
 	}
-	return s.conn.Read(p)
+	n, err := s.conn.Read(p)
+	s.patience.noteRead(n == len(p))
+	s.sentIn = s.server.svc.Deadline()
+	return n, err
 }
 
 func (s *session) renewReadDeadline() error {

@@ -1,10 +1,13 @@
 package service
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/internal/app/server/admission"
+	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/segment"
 )
 
@@ -45,18 +48,36 @@ func (s *Service) NextSnowflake() (firn.ID, error) {
 	if s.generator == nil {
 		return 0, errSnowflakeOff
 	}
-	return s.generator.NextID(s.Deadline())
+	return s.line.One(s.Deadline())
 }
 
 // AppendSnowflakes appends n snowflake IDs, 1 to [MaxCount]. On error dst is unchanged.
 func (s *Service) AppendSnowflakes(dst []firn.ID, n int) ([]firn.ID, error) {
+	runs, _, err := s.Snowflakes(s.Deadline(), n, nil, 0)
+	return batch.AppendIDs(dst, runs), err
+}
+
+// Snowflakes takes n snowflake IDs, 1 to [MaxCount], and holds idBytes for each in the account.
+// The memory comes second, so that requests hold none while they wait in the line.
+func (s *Service) Snowflakes(ctx context.Context, n int, account *admission.Account, idBytes int) ([]batch.Run, *admission.Hold, error) {
 	if s.generator == nil {
-		return dst, errSnowflakeOff
+		return nil, nil, errSnowflakeOff
 	}
 	if err := checkCount(n, MaxCount); err != nil {
-		return dst, err
+		return nil, nil, err
 	}
-	return s.generator.AppendIDs(s.Deadline(), dst, n)
+	if err := account.Check(n * idBytes); err != nil {
+		return nil, nil, err
+	}
+	runs, err := s.line.Take(ctx, admission.Want{Least: n, Most: n})
+	if err != nil {
+		return nil, nil, err
+	}
+	hold, err := account.Hold(ctx, n*idBytes)
+	if err != nil {
+		return nil, nil, err
+	}
+	return runs, hold, nil
 }
 
 // NextSegment returns the named key's next ID.
@@ -87,16 +108,4 @@ func (s *Service) NextLabelled(name []byte) (id firn.ID, labels []string, err er
 		return 0, nil, err
 	}
 	return id, key.Labels(id), nil
-}
-
-// AppendLabelled is [Service.AppendSegment] with the labels of the new IDs, if the key has a format.
-func (s *Service) AppendLabelled(dst []firn.ID, name []byte, n int) (ids []firn.ID, labels []string, err error) {
-	key, err := s.KeyFor(name, n)
-	if err == nil {
-		ids, err = key.AppendIDs(dst, n)
-	}
-	if err != nil {
-		return dst, nil, err
-	}
-	return ids, key.Labels(ids[len(dst):]...), nil
 }

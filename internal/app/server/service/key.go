@@ -15,11 +15,13 @@ type Key struct {
 }
 
 // Key finds a segment key.
-func (s *Service) Key(name []byte) (Key, error) {
+func (s *Service) Key(name []byte) (Key, error) { return s.KeyWithin(s.Deadline(), name) }
+
+// KeyWithin is [Service.Key] for a request that has used up some of its time.
+func (s *Service) KeyWithin(ctx context.Context, name []byte) (Key, error) {
 	if s.keys == nil {
 		return Key{}, errSegmentOff
 	}
-	ctx := s.Deadline()
 	source, err := s.keys.Key(ctx, string(name))
 	return Key{source, ctx}, err
 }
@@ -72,6 +74,18 @@ func (k Key) IsOrdered() bool { return k.source.Spec().Ordered }
 
 // HasFormat reports whether the key's IDs have labels.
 func (k Key) HasFormat() bool { return k.source.Spec().Format != "" }
+
+// LabelBytes returns about how much memory each label takes while a reply is built: as a string, and twice encoded.
+func (k Key) LabelBytes() int {
+	const digitsAndHeader = 32
+	if !k.HasFormat() {
+		return 0
+	}
+	return 3 * (len(k.source.Spec().Format) + digitsAndHeader)
+}
+
+// Context returns the context that bounds the request's waits.
+func (k Key) Context() context.Context { return k.ctx }
 
 // Labels returns the label of each of the key's IDs, or nil if it has no format.
 func (k Key) Labels(ids ...firn.ID) []string {

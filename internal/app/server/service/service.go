@@ -1,11 +1,13 @@
 // Package service is what a Firn server does, whatever the protocol. HTTP, gRPC,
 // the Redis protocol, the admin routes and the metrics are adapters of it.
 //
-// The methods that issue take no context: each waits at most [MaxWait], and one
-// that has an ID at hand allocates nothing. They do not keep the key.
+// The methods that issue wait at most [MaxWait], and one that has an ID at hand
+// allocates nothing. They do not keep the key. One that takes a context needs it to
+// end within that time, as that of [Service.Deadline] does.
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +17,7 @@ import (
 	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/app/inspect"
+	"github.com/firn/firn/internal/app/server/admission"
 	"github.com/firn/firn/internal/app/stores"
 	"github.com/firn/firn/internal/batch"
 	"github.com/firn/firn/internal/leaseopt"
@@ -31,9 +34,10 @@ var (
 
 // Options are what a Service is opened with.
 type Options struct {
-	Stores  *stores.Set // open, for each kind of ID that its settings switch on
-	Address string      // goes in the worker records, for clients to find; may be empty
-	Observe Observer    // may be nil
+	Stores  *stores.Set       // open, for each kind of ID that its settings switch on
+	Address string            // goes in the worker records, for clients to find; may be empty
+	Budget  *admission.Budget // that of the listeners; nil makes a new one
+	Observe Observer          // may be nil
 }
 
 // A Service issues IDs and manages keys. It is safe for concurrent use.
@@ -45,7 +49,8 @@ type Service struct {
 	stores    *stores.Set
 	generator *lease.Generator   // nil if snowflake IDs are off
 	keys      *segment.Allocator // nil if segment IDs are off
-	runs      batch.RunSource    // the generator's
+	line      *admission.Line    // to the generator
+	budget    *admission.Budget
 	ranges    *Ranges
 	observe   Observer
 	deadlines deadlines
@@ -65,6 +70,7 @@ func Open(ctx context.Context, options Options) (_ *Service, err error) {
 		cfg:        cfg,
 		stores:     options.Stores,
 		observe:    options.Observe,
+		budget:     cmp.Or(options.Budget, admission.NewBudget(admission.BudgetBytes)),
 	}
 	s.ranges = newRanges(s)
 	if s.stopWatching, err = s.stores.Watch(ctx); err != nil {
@@ -74,7 +80,10 @@ func Open(ctx context.Context, options Options) (_ *Service, err error) {
 		s.keys, err = s.stores.Allocator(segment.WithIdleChecks())
 	}
 	if err == nil && cfg.Issues(config.Snowflake) {
-		s.generator, err = s.stores.Lease(ctx, lease.WithAddress(options.Address), leaseopt.RunsTo(&s.runs))
+		var source batch.RunSource
+		if s.generator, err = s.stores.Lease(ctx, lease.WithAddress(options.Address), leaseopt.RunsTo(&source)); err == nil {
+			s.line = admission.NewLine(s.supply(source))
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
