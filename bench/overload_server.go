@@ -25,7 +25,7 @@ import (
 const memoryCapMB = 256
 
 // A cappedServer is killed once it passes memoryCapMB. A watchdog stands in for a cgroup, which would need root.
-// Ten times a second it adds the server's highest resident memory so far to what the kernel holds in its sockets.
+// Four times a second it adds the server's highest resident memory so far to what the kernel holds in its sockets.
 type cappedServer struct {
 	firnServer
 	tls     *tls.Config // nil without TLS
@@ -71,7 +71,7 @@ func (s *cappedServer) watch(ending <-chan struct{}) {
 		select {
 		case <-ending:
 			last = true
-		case <-time.After(100 * time.Millisecond):
+		case <-time.After(250 * time.Millisecond):
 		}
 		sockets := s.socketsMB()
 		s.peakMB, s.peakSocketsMB = max(s.peakMB, s.process.peakMB()+sockets), max(s.peakSocketsMB, sockets)

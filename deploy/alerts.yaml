@@ -188,6 +188,14 @@ groups:
           summary: "Over 1% of the {{ $labels.protocol }} requests to {{ $labels.instance }} fail."
           runbook: docs/monitoring.md#firnrequestsfailing
 
+      - alert: FirnOverloaded
+        expr: rate(firn_overload_refusals_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps refusing requests, since it is short of {{ $labels.short_of }}."
+          runbook: docs/monitoring.md#firnoverloaded
+
       - alert: FirnLayoutEnding
         expr: firn_layout_remaining_seconds < 365 * 86400
         for: 1h

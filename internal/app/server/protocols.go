@@ -27,7 +27,11 @@ func protocols(options Options, management *management) []protocol {
 		alpn:    []string{"http/1.1"},
 		refusal: httpapi.Refusal(),
 		newServer: func(svc *service.Service, addr net.Addr) protocolServer {
-			return httpapi.New(svc, management.handler(svc, addr), options.Logger)
+			server := httpapi.New(svc, management.handler(svc, addr), options.Logger)
+			if options.Config.Certificate != nil {
+				server.ShareBuffers()
+			}
+			return server
 		},
 	}, {
 		id:        service.GRPC,

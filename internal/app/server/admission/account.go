@@ -24,6 +24,7 @@ type Account struct {
 
 	// The budget's lock guards these.
 	held, unsent int // bytes in the process, and in the kernel
+	claimed      int // bytes that its requests wait for
 	sending      int // holds whose replies are ready
 	taken        uint64
 	movedAt      time.Time // when the client fell behind, or last made progress

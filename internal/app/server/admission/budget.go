@@ -2,8 +2,6 @@ package admission
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -13,21 +11,10 @@ import (
 
 const (
 	// BudgetBytes is the memory for the replies of one server.
-	BudgetBytes = 32 << 20
+	BudgetBytes = 24 << 20
 
 	// FreeBytes is the size up to which a reply needs none of it, since its connection's buffer will do.
 	FreeBytes = 4 << 10
-
-	// Replies of more than smallBytes leave an eighth of the budget to the others.
-	smallBytes = 64 << 10
-
-	// At most maxClaims requests wait for memory, each for at most claimTime.
-	maxClaims = 512
-	claimTime = 3 * time.Second
-
-	// A client that waited in vain may not wait again for restTime. One that reads backs off
-	// anyway. One that does not read runs through its pipeline at once, and is out of the way.
-	restTime = time.Second
 
 	// A client has stalled if it is behind, and has not taken progressBytes in StallTime.
 	StallTime     = time.Second
@@ -36,8 +23,6 @@ const (
 	// sweepTime is how often the clients that are behind are looked at, while memory is short.
 	sweepTime = 20 * time.Millisecond
 )
-
-var errNoMemory = fmt.Errorf("%w: its memory for replies is taken by others that are still being sent: retry, or ask for fewer", errOverloaded)
 
 // A Budget bounds the memory of replies that clients have not read yet, in the process and in the
 // kernel's socket buffers. It is safe for concurrent use. Its rules:
@@ -53,15 +38,8 @@ type Budget struct {
 	mu       sync.Mutex
 	used     int
 	behind   map[*Account]struct{}
-	claims   []*claim // in the order of their coming
+	claims   []*claim // in the order of their turns
 	sweeping bool     // a sweep is due
-}
-
-// A claim is a request that waits for memory.
-type claim struct {
-	account *Account
-	bytes   int
-	granted chan *Hold // gets nil for a refusal
 }
 
 // NewBudget returns a budget of so many bytes.
@@ -82,105 +60,6 @@ func (b *Budget) Usage() Usage {
 	defer b.mu.Unlock()
 	b.measure(time.Now())
 	return Usage{b.used, b.refused.Load(), b.dropped.Load()}
-}
-
-// Check refuses a reply that [Account.Hold] would refuse without a wait.
-func (a *Account) Check(bytes int) error {
-	if bytes <= FreeBytes || !a.wasRefused.Load() {
-		return nil
-	}
-	b := a.budget
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if time.Since(a.refusedAt) >= restTime {
-		a.wasRefused.Store(false)
-	} else if !b.fits(b.capped(bytes)) {
-		b.refused.Add(1)
-		return errNoMemory
-	}
-	return nil
-}
-
-// capped lets any one reply fit an idle server.
-func (b *Budget) capped(bytes int) int { return min(bytes, b.limit/2) }
-
-// Hold sets memory aside for a reply. It waits for it at most 3 s, and no longer than ctx. A small reply gets a nil Hold.
-func (a *Account) Hold(ctx context.Context, bytes int) (*Hold, error) {
-	if bytes <= FreeBytes {
-		return nil, nil
-	}
-	if err := a.Check(bytes); err != nil {
-		return nil, err
-	}
-	b := a.budget
-	bytes = b.capped(bytes)
-	b.mu.Lock()
-	if len(b.claims) == 0 && b.fits(bytes) {
-		defer b.mu.Unlock()
-		return a.lend(bytes), nil
-	}
-	c := &claim{a, bytes, make(chan *Hold, 1)}
-	if b.claims = append(b.claims, c); len(b.claims) > maxClaims {
-		b.settle(slices.MaxFunc(b.claims, byTurn), nil)
-	}
-	b.grant()
-	b.mu.Unlock()
-
-	ctx, cancel := context.WithTimeout(ctx, claimTime)
-	defer cancel()
-	defer context.AfterFunc(ctx, func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.settle(c, nil)
-	})()
-	if hold := <-c.granted; hold != nil {
-		return hold, nil
-	}
-	b.refused.Add(1)
-	return nil, errNoMemory
-}
-
-// byTurn puts small replies first, and those of clients that have little unread.
-func byTurn(x, y *claim) int { return cmp.Compare(x.bytes+x.account.owes(), y.bytes+y.account.owes()) }
-
-func (b *Budget) fits(bytes int) bool {
-	if bytes > smallBytes {
-		bytes += b.limit / 8
-	}
-	return b.used+bytes <= b.limit
-}
-
-// settle ends a claim, unless that has been done.
-func (b *Budget) settle(c *claim, hold *Hold) {
-	if i := slices.Index(b.claims, c); i >= 0 {
-		b.claims = slices.Delete(b.claims, i, i+1)
-		if hold == nil {
-			c.account.refusedAt = time.Now()
-			c.account.wasRefused.Store(true)
-		}
-		c.granted <- hold
-	}
-}
-
-// grant serves the claims that fit. Of equal ones the newest goes first, or a
-// client that reads would wait until a whole crowd of stalled ones had had their turns.
-func (b *Budget) grant() {
-	for len(b.claims) > 0 {
-		next := b.claims[0]
-		for _, c := range b.claims {
-			if byTurn(c, next) <= 0 {
-				next = c
-			}
-		}
-		if !b.fits(next.bytes) {
-			break
-		}
-		b.settle(next, next.account.lend(next.bytes))
-	}
-	if b.isShort() && !b.sweeping {
-		b.sweeping = true
-		time.AfterFunc(sweepTime, b.sweep)
-	}
 }
 
 func (b *Budget) isShort() bool { return len(b.claims) > 0 || b.used > b.limit }

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/firn/firn/internal/clock"
@@ -88,7 +89,7 @@ type round struct {
 
 func (r *round) run() {
 	room := r.supply.PerTick - r.leave
-	fair := max(room/max(r.busyLanes(), 1), 1)
+	fair := r.fairPart(room)
 	for kind := range r.lanes {
 		quota := room
 		for later := kind + 1; later < laneCount; later++ {
@@ -108,6 +109,22 @@ func (r *round) run() {
 			r.finish(w, nil)
 		}
 	}
+}
+
+// fairPart returns the equal part of the lanes that want more than that. The others get all they want.
+func (r *round) fairPart(room int) int {
+	var demands [laneCount]int
+	for kind := range demands {
+		demands[kind] = r.demand(kind)
+	}
+	slices.Sort(demands[:])
+	for i, demand := range demands {
+		if part := room / (laneCount - i); demand >= part {
+			return max(part, 1)
+		}
+		room -= demand
+	}
+	return r.supply.PerTick
 }
 
 func (r *round) over() bool { return r.wait > 0 || r.err != nil }

@@ -8,8 +8,13 @@ import (
 	"sync"
 )
 
-// Go's memory may grow to roomyBytes before the collector works harder than usual.
-const roomyBytes = 144 << 20
+const (
+	// Go's memory may grow to roomyBytes before the collector works harder than usual.
+	roomyBytes = 160 << 20
+
+	// A server with more than farBytes in use is large for another reason, and gets Go's usual room back bit by bit.
+	farBytes = 256 << 20
+)
 
 // LimitGarbage keeps the collector from doubling the memory of thousands of connections.
 // It sets Go's soft limit a little above what is in use, after each collection. A fixed limit
@@ -31,5 +36,4 @@ func followUse(struct{}) {
 	runtime.AddCleanup(new([32]byte), followUse, struct{}{}) // runs after the next collection
 }
 
-// softLimit gives a server that is far above its usual size nearly Go's usual room again.
-func softLimit(inUse int64) int64 { return max(roomyBytes, inUse+inUse/10, 2*(inUse-roomyBytes)) }
+func softLimit(inUse int64) int64 { return max(roomyBytes, inUse+inUse/20, 2*inUse-farBytes) }

@@ -24,6 +24,9 @@ const (
 	singleTime = 30 * time.Millisecond
 	minSingles = 256
 
+	// maxBatches may wait in each other lane, since a waiting gRPC call takes a goroutine.
+	maxBatches = 1024
+
 	// paceTime is how long a lane's pace is measured for.
 	paceTime = 200 * time.Millisecond
 
@@ -132,8 +135,11 @@ func (l *Line) inTime(w *waiter, kind int, now time.Time) bool {
 		return l.meetsDeadline(w, float64(w.needs()), float64(l.supply.PerTick), now)
 	case kind == single && q.needs >= max(l.issuedIn(singleTime)/int64(l.busyLanes()), minSingles):
 		return false
+	case kind != single && q.waiters.Len() >= maxBatches:
+		return false
 	}
-	return l.meetsDeadline(w, margin*float64(q.needs+int64(w.needs())), q.pace, now)
+	// Those who wait have found the present tick used up.
+	return l.meetsDeadline(w, margin*float64(q.needs+int64(w.needs()))+q.pace, q.pace, now)
 }
 
 // meetsDeadline reports whether so many IDs are dealt by w's deadline. The first tick's may be there already.

@@ -36,8 +36,9 @@ const (
 	// grpc-go sizes its windows, and bounds what a client can send ahead.
 	windowBytes = 64 << 10
 
-	// readBufferBytes holds some 40 requests. Each connection keeps one, and grpc-go's default is 32 KiB.
-	readBufferBytes = 2 << 10
+	// These hold some 20 requests and 100 small replies. grpc-go's 32 KiB each would be 320 MB for 5,000 connections.
+	readBufferBytes  = 1 << 10
+	writeBufferBytes = 8 << 10
 )
 
 // clientTimeout is how long a client has to shake hands, to get a call through,
@@ -57,6 +58,7 @@ func New(svc *service.Service) *Server {
 
 func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
 	s := &Server{health: newHealthServer(svc)}
+	turnstile := new(turnstile)
 	s.grpc = grpc.NewServer(
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
@@ -64,16 +66,17 @@ func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
 		grpc.StaticStreamWindowSize(windowBytes),
 		grpc.StaticConnWindowSize(windowBytes),
 		grpc.ReadBufferSize(readBufferBytes),
+		grpc.WriteBufferSize(writeBufferBytes),
 		grpc.ConnectionTimeout(clientTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
 		grpc.InTapHandle(limitCalls(clientTimeout)),
 		// Standing goroutines keep their grown stacks. When all are busy grpc-go starts more.
 		grpc.NumStreamWorkers(uint32(8*runtime.GOMAXPROCS(0))),
-		grpc.Creds(newConnectionTracker(svc, clientTimeout)),
+		grpc.Creds(newConnectionTracker(svc, turnstile, clientTimeout)),
 		grpc.ForceServerCodecV2(newReplyCodec()),
 	)
-	s.grpc.RegisterService(withSending(firnpb.IDService_ServiceDesc, interceptIssuing(svc)), &idServer{svc: svc})
+	s.grpc.RegisterService(withSending(firnpb.IDService_ServiceDesc, turnstile, interceptIssuing(svc)), &idServer{svc: svc})
 	healthpb.RegisterHealthServer(s.grpc, s.health)
 	reflection.Register(s.grpc)
 	return s

@@ -1,16 +1,25 @@
 package grpcapi
 
 import (
+	"bytes"
+	"context"
 	"io"
+	"net"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"golang.org/x/net/http2"
+	"golang.org/x/net/http2/hpack"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/peer"
 
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server/admission"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/firnpb"
 	"github.com/firn/firn/internal/testing/rpctest"
@@ -81,6 +90,9 @@ func requireTimedOut(t *testing.T, began time.Time) {
 	}
 }
 
+// maxLargeReplies is how many replies of the most IDs the budget holds.
+const maxLargeReplies = admission.BudgetBytes * 7 / 8 / (service.MaxCount * idBytes)
+
 // askWithoutReading leaves large replies unread, on a connection of their own.
 func askWithoutReading(t *testing.T, f *fixture, calls int) (*grpc.ClientConn, []grpc.ClientStream) {
 	t.Helper()
@@ -98,21 +110,94 @@ func askWithoutReading(t *testing.T, f *fixture, calls int) (*grpc.ClientConn, [
 }
 
 func TestUnreadRepliesAreBounded(t *testing.T) {
-	f := start(t, rpctest.NewStore(t), config.Config{})
-	conn, streams := askWithoutReading(t, f, maxLargeReplies+4)
+	onFakeTime(t, func(t *testing.T, f *fixture) {
+		conn, streams := askWithoutReading(t, f, maxLargeReplies+4)
+		synctest.Wait()
 
-	// Small calls on that connection and large ones on others go on, and the waiting calls have taken nothing.
-	small, err := firnpb.NewIDServiceClient(conn).Segment(f.ctx, &firnpb.SegmentRequest{Key: "order"})
-	if err != nil || small.Ids[0] != maxLargeReplies*service.MaxCount+1 {
-		t.Fatalf("got %v, %v", small, err)
-	}
-	rpctest.Must(t, errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: "order", Count: new(int32(service.MaxCount))})))
-
-	for _, stream := range streams {
-		var reply firnpb.IDs
-		if err := stream.RecvMsg(&reply); err != nil || len(reply.Ids) != service.MaxCount {
-			t.Fatalf("got %d IDs, %v", len(reply.Ids), err)
+		// Small calls on that connection go on, and the waiting calls have taken nothing.
+		small, err := firnpb.NewIDServiceClient(conn).Segment(f.ctx, &firnpb.SegmentRequest{Key: "order"})
+		if err != nil || small.Ids[0] != maxLargeReplies*service.MaxCount+1 {
+			t.Fatalf("got %v, %v", small, err)
 		}
+		for _, stream := range streams {
+			var reply firnpb.IDs
+			if err := stream.RecvMsg(&reply); err != nil || len(reply.Ids) != service.MaxCount {
+				t.Fatalf("got %d IDs, %v", len(reply.Ids), err)
+			}
+		}
+
+		// Large calls on other connections go on too, at the cost of the one that does not read.
+		_, streams = askWithoutReading(t, f, maxLargeReplies)
+		rpctest.Must(t, errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: "order", Count: new(int32(service.MaxCount))})))
+		requireStatus(t, streams[0].RecvMsg(new(firnpb.IDs)), codes.Unavailable, "")
+	})
+}
+
+func TestUnreadSingleIDsCountToo(t *testing.T) {
+	onFakeTime(t, func(t *testing.T, f *fixture) {
+		began := time.Now()
+		raw, err := f.dialRaw(f.ctx, f.addr)
+		rpctest.Must(t, err)
+		defer raw.Close()
+		rpctest.Must(t, errorOf(io.WriteString(raw, http2.ClientPreface)))
+		framer := http2.NewFramer(raw, nil)
+		rpctest.Must(t, framer.WriteSettings(http2.Setting{ID: http2.SettingInitialWindowSize})) // 0, so no reply can be sent
+		var fields bytes.Buffer
+		for _, field := range [][2]string{{":method", "POST"}, {":path", firnpb.IDService_Inspect_FullMethodName}, {":authority", "firn"}, {"content-type", "application/grpc"}} {
+			rpctest.Must(t, hpack.NewEncoder(&fields).WriteField(hpack.HeaderField{Name: field[0], Value: field[1], Sensitive: true}))
+		}
+		for id := uint32(1); id < 2*maxStreams; id += 2 {
+			rpctest.Must(t, framer.WriteHeaders(http2.HeadersFrameParam{StreamID: id, BlockFragment: fields.Bytes(), EndHeaders: true}))
+			rpctest.Must(t, framer.WriteData(id, true, make([]byte, 5)))
+		}
+		if synctest.Wait(); f.svc.Overload().Memory.Bytes < maxStreams*callBytes {
+			t.Errorf("got %+v", f.svc.Overload())
+		}
+		rpctest.Must(t, errorOf(io.ReadAll(raw)))
+		requireTimedOut(t, began)
+	})
+}
+
+// A forgetfulStream drops a reply as grpc-go does when the call is cancelled at that moment.
+type forgetfulStream struct {
+	grpc.ServerStream
+	cancel func()
+}
+
+func (s forgetfulStream) SendMsg(any) error { s.cancel(); return nil }
+
+func TestACancelledCallGivesItsMemoryBack(t *testing.T) {
+	onFakeTime(t, func(t *testing.T, f *fixture) {
+		near, far := net.Pipe()
+		defer near.Close()
+		conn := &connection{account: f.svc.Account(far), sendTimeout: clientTimeout}
+		ctx, cancel := context.WithCancel(peer.NewContext(f.ctx, &peer.Peer{AuthInfo: conn}))
+		c := &call{Context: ctx}
+		rpctest.Must(t, holdReply(c, 1001*idBytes))
+		rpctest.Must(t, c.send(forgetfulStream{cancel: cancel}, new(firnpb.IDs)))
+		time.Sleep(2 * clientTimeout)
+		if got := f.svc.Overload(); got != (service.Overload{}) {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestManyCancelledCallsLeaveNothingBehind(t *testing.T) {
+	f := start(t, rpctest.NewStore(t), config.Config{})
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			for i := range 1250 {
+				ctx, cancel := context.WithCancel(f.ctx)
+				time.AfterFunc(time.Duration(i%250)*time.Microsecond, cancel)
+				_, _ = f.Segment(ctx, &firnpb.SegmentRequest{Key: "order", Count: new(int32(1001))}) // either outcome will do
+			}
+		})
+	}
+	callers.Wait()
+	rpctest.Eventually(t, "all memory is given back", func() bool { return f.svc.Overload().Memory.Bytes == 0 })
+	if dropped := f.svc.Overload().Memory.Dropped; dropped != 0 || f.conn.GetState() != connectivity.Ready {
+		t.Errorf("%d connections were dropped, and this one is %v", dropped, f.conn.GetState())
 	}
 }
 

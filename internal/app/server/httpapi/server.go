@@ -65,6 +65,10 @@ func New(svc *service.Service, extra fasthttp.RequestHandler, logger *slog.Logge
 	return s
 }
 
+// ShareBuffers takes a connection's 20 KiB of buffers from it between requests. That is for TLS,
+// whose connections are large, and whose own buffer saves the second read that this costs.
+func (s *Server) ShareBuffers() { s.http.ReduceMemoryUsage = true }
+
 // Serve answers the listener's connections until Shutdown.
 func (s *Server) Serve(listener net.Listener) error { return s.http.Serve(listener) }
 

@@ -17,8 +17,10 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/firn/firn/internal/app/config"
+	"github.com/firn/firn/internal/app/server/admission"
 	"github.com/firn/firn/internal/app/server/service"
 	"github.com/firn/firn/internal/app/stores"
+	"github.com/firn/firn/internal/testing/rpctest"
 	"github.com/firn/firn/segment"
 	"github.com/firn/firn/store"
 )
@@ -165,8 +167,8 @@ func TestProblems(t *testing.T) {
 		t.Errorf("got %v", r)
 	}
 	f.send("GET /snowflake/seg/order").isIDs(t, "text/plain", "1")
-	if len(f.largeReplies) != 0 {
-		t.Error("a failed request kept its permit")
+	if f.svc.Overload().Memory.Bytes != 0 {
+		t.Error("a failed request kept its memory")
 	}
 }
 
@@ -206,9 +208,9 @@ func TestAPanicEndsOnlyItsRequest(t *testing.T) {
 	f.send("GET /healthz").isIDs(t, typeText, "ok\n")
 }
 
-func TestLargeRepliesGiveTheirPermitsBack(t *testing.T) {
+func TestLargeRepliesGiveTheirMemoryBack(t *testing.T) {
 	f := start(t, config.Config{}, nil)
-	for range maxLargeReplies + 1 {
+	for range 65 {
 		f.send("GET /v1/segment/order?count=1001", "Accept: text/plain").isIDs(t, typeText, `(\d+\n){1000}\d+\n`)
 	}
 	// This client leaves in the middle of more replies than the kernel will buffer.
@@ -218,15 +220,25 @@ func TestLargeRepliesGiveTheirPermitsBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	conn.Close()
-	for range maxLargeReplies {
-		select {
-		case f.largeReplies <- struct{}{}:
-		case <-time.After(time.Minute):
-			t.Fatal("a permit was never given back")
-		}
+	rpctest.Eventually(t, "all memory is given back", func() bool { return f.svc.Overload().Memory.Bytes == 0 })
+	for _, bytes := range []int{admission.BudgetBytes / 2, admission.BudgetBytes * 3 / 8} {
+		_, err := f.svc.Account(nil).Hold(t.Context(), bytes)
+		rpctest.Must(t, err)
 	}
 	f.send("GET /v1/segment/order?count=1000", "Accept: text/plain").isIDs(t, typeText, `(\d+\n){1000}`)
-	f.send("GET /v1/segment/order?count=1001").isProblem(t, 503, "unavailable", "ask for fewer")
+	f.send("GET /v1/segment/order?count=5000").isProblem(t, 503, "unavailable", "ask for fewer")
+}
+
+func TestAnyLargeReplyCountsUntilItIsRead(t *testing.T) {
+	page := strings.Repeat("x", 20<<20) // more than the kernel will buffer
+	f := start(t, config.Config{}, func(ctx *fasthttp.RequestCtx) { ctx.SetBodyString(page) })
+	conn := f.dial()
+	fmt.Fprint(conn, "GET /page HTTP/1.1\r\nHost: test\r\n\r\n")
+	rpctest.Eventually(t, "the page counts", func() bool { return f.svc.Overload().Memory.Bytes >= len(page) })
+	if got := readReply(t, conn, "GET"); got.body != page {
+		t.Errorf("got %d bytes", len(got.body))
+	}
+	rpctest.Eventually(t, "its memory is given back", func() bool { return f.svc.Overload().Memory.Bytes == 0 })
 }
 
 func TestRepliesNameTheSpace(t *testing.T) {
