@@ -54,6 +54,16 @@ func tokenAndTLS(s stage) {
 	}
 }
 
+func limitedToken(s stage) {
+	s.define(`{"key": "payroll"}`)
+	guarded := s.m.Serve("--token-file", s.m.WriteFile("tokens", "name=shop token=secret snowflake keys=order rate=2000 burst=500"))
+	s.connect(order{Token: "secret"}, guarded.endpoint())
+	requireContains(s.t, s.refuses(order{Key: "payroll"}, "unauthorized"), "shop")
+	for _, key := range []string{"", "order"} { // these wait for the rate, and do not fail
+		requireDistinct(s.t, s.take(order{Key: key, Threads: 2, Calls: 600}))
+	}
+}
+
 func clientSpaces(s stage) {
 	const foreignWorker, foreignStart = 777, 1_000_000_000
 	foreign := s.m.Serve("--namespace", "foreign", "--worker", fmt.Sprint(foreignWorker))
