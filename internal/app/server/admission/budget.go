@@ -16,8 +16,8 @@ const (
 	// FreeBytes is the size up to which a reply needs none of it, since its connection's buffer will do.
 	FreeBytes = 4 << 10
 
-	// A client has stalled if it is behind, and has not taken progressBytes in StallTime.
-	StallTime     = time.Second
+	// A client has stalled if it is behind, and has not taken progressBytes in stallTime.
+	stallTime     = time.Second
 	progressBytes = 16 << 10
 
 	// sweepTime is how often the clients that are behind are looked at, while memory is short.
@@ -73,7 +73,7 @@ func (b *Budget) sweep() {
 	b.measure(now)
 	b.grant()
 	for a := range b.behind {
-		if b.isShort() && now.Sub(a.movedAt) >= StallTime {
+		if b.isShort() && now.Sub(a.movedAt) >= stallTime {
 			b.drop(a)
 			b.grant()
 		}

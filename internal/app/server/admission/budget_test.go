@@ -75,7 +75,7 @@ func TestSlowReadersAreNotDropped(t *testing.T) {
 		readers, holds := fill(t, b)
 		go func() {
 			for range 8 {
-				time.Sleep(StallTime / 2)
+				time.Sleep(stallTime / 2)
 				for _, c := range readers {
 					c.taken.Add(progressBytes)
 				}
@@ -115,7 +115,7 @@ func TestACrowdThatDoesNotReadLocksNobodyOut(t *testing.T) {
 		for range 10 {
 			start := time.Now()
 			hold, err := reader.Hold(t.Context(), replyBytes)
-			if err != nil || time.Since(start) > StallTime+sweepTime || b.Usage().Bytes > BudgetBytes {
+			if err != nil || time.Since(start) > stallTime+sweepTime || b.Usage().Bytes > BudgetBytes {
 				t.Fatalf("got %v after %v, with %+v", err, time.Since(start), b.Usage())
 			}
 			hold.Release()
@@ -142,7 +142,7 @@ func TestRepliesThatDidNotAskCannotOverdrawWithoutEnd(t *testing.T) {
 				t.Fatalf("client %d took it to %d bytes; dropped: %v", i, used, c.aborted.Load())
 			}
 		}
-		time.Sleep(StallTime + sweepTime)
+		time.Sleep(stallTime + sweepTime)
 		if used := b.Usage().Bytes; used > BudgetBytes || !clients[0].aborted.Load() {
 			t.Errorf("%d bytes are still in use", used)
 		}

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -119,7 +120,7 @@ func (l *Line) wait(ctx context.Context, w *waiter) ([]batch.Run, error) {
 		case w.place == nil: // it has just been finished
 		case w.have >= w.Least:
 			l.finish(w, nil)
-		case ctx.Err() == context.Canceled: //nolint:errorlint // a context's error is not wrapped
+		case errors.Is(ctx.Err(), context.Canceled):
 			l.finish(w, ctx.Err())
 		default:
 			l.refuse(w)
