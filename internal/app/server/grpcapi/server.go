@@ -35,6 +35,10 @@ const (
 	// windowBytes is HTTP/2's smallest. Fixing it spares the pings by which
 	// grpc-go sizes its windows, and bounds what a client can send ahead.
 	windowBytes = 64 << 10
+
+	// These hold some 20 requests and 100 small replies. grpc-go's 32 KiB each would be 320 MB for 5,000 connections.
+	readBufferBytes  = 1 << 10
+	writeBufferBytes = 8 << 10
 )
 
 // clientTimeout is how long a client has to shake hands, to get a call through,
@@ -54,23 +58,25 @@ func New(svc *service.Service) *Server {
 
 func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
 	s := &Server{health: newHealthServer(svc)}
+	turnstile := new(turnstile)
 	s.grpc = grpc.NewServer(
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.StaticStreamWindowSize(windowBytes),
 		grpc.StaticConnWindowSize(windowBytes),
+		grpc.ReadBufferSize(readBufferBytes),
+		grpc.WriteBufferSize(writeBufferBytes),
 		grpc.ConnectionTimeout(clientTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
 		grpc.InTapHandle(limitCalls(clientTimeout)),
 		// Standing goroutines keep their grown stacks. When all are busy grpc-go starts more.
 		grpc.NumStreamWorkers(uint32(8*runtime.GOMAXPROCS(0))),
-		grpc.Creds(newConnectionTracker(clientTimeout)),
+		grpc.Creds(newConnectionTracker(svc, turnstile, clientTimeout)),
 		grpc.ForceServerCodecV2(newReplyCodec()),
-		grpc.ChainUnaryInterceptor(interceptIssuing(svc), paceLargeReplies),
 	)
-	firnpb.RegisterIDServiceServer(s.grpc, &idServer{svc: svc})
+	s.grpc.RegisterService(withSending(firnpb.IDService_ServiceDesc, turnstile, interceptIssuing(svc)), &idServer{svc: svc})
 	healthpb.RegisterHealthServer(s.grpc, s.health)
 	reflection.Register(s.grpc)
 	return s
