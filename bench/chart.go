@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"slices"
 )
 
-// drawChart draws each ratio as a bar from 1, on a logarithmic scale, with a tick at its target.
+// drawChart draws each ratio that has a target as a bar from 1, on a logarithmic scale, with a tick at the target.
 func drawChart(results []result) []byte {
-	const width, rowHeight, top, labelEnd, one, perDoubling = 1030, 18, 52, 520, 650, 62
+	results = slices.DeleteFunc(slices.Clone(results), func(r result) bool { return r.atLeast == 0 })
+	const width, rowHeight, top, labelEnd, one, perDoubling = 1130, 18, 52, 620, 750, 62
 	x := func(ratio float64) float64 { return one + perDoubling*math.Log2(min(max(ratio, 0.25), 32)) }
 	height := top + rowHeight*len(results) + 10
 
@@ -30,10 +32,8 @@ func drawChart(results []result) []byte {
 		from, to := min(x(1), x(r.ratio)), max(x(1), x(r.ratio))
 		fmt.Fprintf(&b, `<text x="%d" y="%d" text-anchor="end">%s <tspan fill="#6b7280">beside %s</tspan></text>`, labelEnd, y+11, html.EscapeString(r.path), html.EscapeString(r.peer.name))
 		fmt.Fprintf(&b, `<rect x="%.1f" y="%d" width="%.1f" height="13" fill="%s"/>`, from, y, max(to-from, 1), colour)
-		if r.atLeast > 0 {
-			fmt.Fprintf(&b, `<path d="M%.1f %dv15" stroke="#000" stroke-width="1.5"/>`, x(r.atLeast), y-1)
-			to = max(to, x(r.atLeast))
-		}
+		fmt.Fprintf(&b, `<path d="M%.1f %dv15" stroke="#000" stroke-width="1.5"/>`, x(r.atLeast), y-1)
+		to = max(to, x(r.atLeast))
 		fmt.Fprintf(&b, `<text x="%.1f" y="%d">%.2f</text>`+"\n", to+5, y+11, r.ratio)
 	}
 	b.WriteString("</svg>\n")

@@ -245,6 +245,19 @@ func TestWrongClocks(t *testing.T) {
 	})
 }
 
+func TestAStaleReadRevivesNoServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := new(lossy.Store)
+		r := NewReader(enter(t, st), namespace)
+		last, earlier := ms(-40*time.Second), ms(-50*time.Second)
+		for _, seen := range []string{last, earlier, last} {
+			st.Set("default/server/0", 1, "owner", "dead", "http", "dead", "state", "ready", "seen", seen)
+			want(t, r, "dead=silent")
+			pass(time.Second)
+		}
+	})
+}
+
 func TestWorkersTellOfTheirHolders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		st := new(lossy.Store)

@@ -16,6 +16,7 @@ type watch struct {
 type sighting struct {
 	owner     string
 	unixMs    int64
+	highestMs int64     // of this owner
 	after, by time.Time // after is zero if unknown
 }
 
@@ -30,9 +31,12 @@ func (w watch) age(rec stored.Record, attr string, now time.Time) (age, still ti
 	case !known || before.owner != s.owner:
 	case before.unixMs == s.unixMs:
 		s = before
-	case before.unixMs < s.unixMs: // an earlier time is a store that went back, and no sign of life
+	case before.highestMs < s.unixMs:
 		s.after = w.beganBefore
+	default: // a store that went back, or has caught up again, gives no sign of life
+		s.highestMs = before.highestMs
 	}
+	s.highestMs = max(s.highestMs, s.unixMs)
 	w.seen[rec.Name] = s
 	age, still = ageOf(s.unixMs, now), max(0, w.began.Sub(s.by))
 	if !s.after.IsZero() {

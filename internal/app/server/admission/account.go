@@ -85,7 +85,17 @@ func (a *Account) update(do func()) {
 func (a *Account) NoteUnsent(bytes int) { a.update(func() { a.unsent = bytes }) }
 
 // Close gives back all that the account has.
-func (a *Account) Close() { a.update(func() { a.closed = true }) }
+func (a *Account) Close() { a.update(a.close) }
+
+// close also refuses the account's claims. A closed account owes nothing, so they would all fit.
+func (a *Account) close() {
+	a.closed = true
+	for i := len(a.budget.claims) - 1; i >= 0; i-- {
+		if a.budget.claims[i].account == a {
+			a.budget.settle(i, nil)
+		}
+	}
+}
 
 // Drop ends the connection of a client that does not read.
 func (a *Account) Drop() {

@@ -108,7 +108,7 @@ func (b *Budget) endOverdraft() {
 
 func (b *Budget) drop(a *Account) {
 	if !a.closed {
-		a.change(func() { a.closed = true })
+		a.change(a.close)
 		b.dropped.Add(1)
 		go a.conn.Abort() // which calls back
 	}

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -65,6 +66,41 @@ func TestStalledClientsAreDroppedOnlyForTheSakeOfOthers(t *testing.T) {
 		}
 		if _, err := connect(b).Hold(t.Context(), replyBytes); err != nil || time.Since(start) > sweepTime || b.Usage().Dropped > 2 {
 			t.Errorf("a large reply got %v after %v, with %+v", err, time.Since(start), b.Usage())
+		}
+	})
+}
+
+func TestADroppedClientGetsNoMoreMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBudget(BudgetBytes)
+		c := connect(b)
+		var granted atomic.Int64
+		var calls sync.WaitGroup
+		for range 100 {
+			calls.Go(func() {
+				if hold, err := c.Hold(t.Context(), replyBytes); err == nil {
+					granted.Add(1)
+					hold.Ready()
+				}
+			})
+		}
+		calls.Wait()
+		if _, err := c.Hold(t.Context(), smallBytes); err == nil || granted.Load() > BudgetBytes/replyBytes || b.Usage().Dropped != 1 {
+			t.Errorf("it got %d replies and then %v, with %+v", granted.Load(), err, b.Usage())
+		}
+	})
+}
+
+func TestACancelledCallDoesNotKeepOthersFromWaiting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBudget(BudgetBytes)
+		fill(t, b)
+		c := connect(b)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		_, first := c.Hold(ctx, replyBytes)
+		if _, err := c.Hold(t.Context(), replyBytes); first == nil || err != nil {
+			t.Errorf("got %v, and then %v", first, err)
 		}
 	})
 }

@@ -79,6 +79,9 @@ func (b *Budget) fits(bytes int) bool {
 func (b *Budget) lendOrQueue(a *Account, bytes int) (*Hold, *claim) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if a.closed {
+		return nil, nil
+	}
 	if len(b.claims) == 0 && b.fits(bytes) {
 		return a.lend(bytes), nil
 	}
@@ -101,17 +104,25 @@ func (b *Budget) await(ctx context.Context, c *claim) *Hold {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if i := slices.Index(b.claims, c); i >= 0 {
+	if i := slices.Index(b.claims, c); i >= 0 && ctx.Err() != nil {
+		b.withdraw(i) // a call that is cancelled says nothing of its connection's other calls
+		return nil
+	} else if i >= 0 {
 		b.settle(i, nil)
 	}
 	return <-c.granted
 }
 
-// settle ends the claim at place i.
-func (b *Budget) settle(i int, hold *Hold) {
+func (b *Budget) withdraw(i int) *claim {
 	c := b.claims[i]
 	b.claims = slices.Delete(b.claims, i, i+1)
 	c.account.claimed -= c.bytes
+	return c
+}
+
+// settle ends the claim at place i.
+func (b *Budget) settle(i int, hold *Hold) {
+	c := b.withdraw(i)
 	if hold == nil {
 		c.account.refusedAt = time.Now()
 		c.account.wasRefused.Store(true)
