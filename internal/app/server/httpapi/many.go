@@ -105,7 +105,8 @@ func (s *Server) takeSegment(ctx *fasthttp.RequestCtx, b *body, name []byte, cou
 // chargeBody counts a large reply that held no memory first, such as a page of the dashboard.
 func (s *Server) chargeBody(ctx *fasthttp.RequestCtx) {
 	if !ctx.Response.IsBodyStream() && len(ctx.Response.Body()) > admission.FreeBytes {
-		text := ctx.Response.SwapBody(nil)
+		text := ctx.Response.Body()
+		ctx.Response.SwapBody(nil) // so the connection neither keeps nor reuses the buffer
 		(&body{text: text, hold: s.svc.Account(ctx.Conn()).Charge(cap(text))}).send(ctx)
 	}
 }

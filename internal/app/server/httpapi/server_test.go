@@ -231,14 +231,16 @@ func TestLargeRepliesGiveTheirMemoryBack(t *testing.T) {
 
 func TestAnyLargeReplyCountsUntilItIsRead(t *testing.T) {
 	page := strings.Repeat("x", 20<<20) // more than the kernel will buffer
-	f := start(t, config.Config{}, func(ctx *fasthttp.RequestCtx) { ctx.SetBodyString(page) })
-	conn := f.dial()
-	fmt.Fprint(conn, "GET /page HTTP/1.1\r\nHost: test\r\n\r\n")
-	rpctest.Eventually(t, "the page counts", func() bool { return f.svc.Overload().Memory.Bytes >= len(page) })
-	if got := readReply(t, conn, "GET"); got.body != page {
-		t.Errorf("got %d bytes", len(got.body))
+	for _, setBody := range []func(*fasthttp.Response, []byte){(*fasthttp.Response).SetBody, (*fasthttp.Response).SetBodyRaw} {
+		f := start(t, config.Config{}, func(ctx *fasthttp.RequestCtx) { setBody(&ctx.Response, []byte(page)) })
+		conn := f.dial()
+		fmt.Fprint(conn, "GET /page HTTP/1.1\r\nHost: test\r\n\r\n")
+		rpctest.Eventually(t, "the page counts", func() bool { return f.svc.Overload().Memory.Bytes >= len(page) })
+		if got := readReply(t, conn, "GET"); got.body != page {
+			t.Errorf("got %d bytes", len(got.body))
+		}
+		rpctest.Eventually(t, "its memory is given back", func() bool { return f.svc.Overload().Memory.Bytes == 0 })
 	}
-	rpctest.Eventually(t, "its memory is given back", func() bool { return f.svc.Overload().Memory.Bytes == 0 })
 }
 
 func TestRepliesNameTheSpace(t *testing.T) {
