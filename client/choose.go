@@ -53,7 +53,7 @@ func callUntilUsable[Request any, Reply spaced](
 		return reply, err
 	}
 
-	var unreached error // why the last call that ended by itself found no server
+	var unreached error // why the last call that ended by itself got no IDs
 	causes, pause := map[string]error{}, firstPause
 	// The first call bounds itself, and can then say that it was the timeout that ended it.
 	for bound := ctx; ; bound = limited {
@@ -78,7 +78,7 @@ func callUntilUsable[Request any, Reply spaced](
 			return none, withCauses(err, causes)
 		case limited.Err() != nil:
 			return none, withCauses(cmp.Or(unreached, err), causes)
-		case status.Code(err) == codes.Unavailable:
+		case status.Code(err) == codes.Unavailable, status.Code(err) == codes.ResourceExhausted:
 			unreached = err
 		}
 		_ = wait.For(limited, pause) // if the time is up, the next call says so
@@ -98,7 +98,7 @@ func (c *Client) judgeFailure(address string, err error, trailer metadata.MD) er
 		return c.spaces.checkFirst(address, named[0])
 	case st.Code() == codes.Unimplemented:
 		return &callError{status: st, message: fmt.Sprintf("server %s: %s", address, st.Message()), kinds: kinds[st.Code()]}
-	case kinds[st.Code()] == nil:
+	case kinds[st.Code()] == nil, st.Code() == codes.ResourceExhausted && len(named) == 0: // too large, and not over a rate
 		return badReply(address, errors.New(st.Message()))
 	}
 	return nil
