@@ -22,6 +22,10 @@ const (
 	fleetSize   = 3
 	fleetWindow = 15 * time.Second
 
+	// A locked SQLite file fails a renewal only at its deadline, up to 8 s later on a busy
+	// machine. With fleetWindow that leaves no brief outage that is sure to be noticed.
+	sqliteWindow = 24 * time.Second
+
 	// reconnectTime is how long a server may take to renew once the store is
 	// back: a call that hangs until its deadline, and the delay before the next.
 	reconnectTime = 5 * time.Second
@@ -71,8 +75,12 @@ func startFleet(t *testing.T, kind testserver.Kind) *fleet {
 	if longForm {
 		f.batch = 10_000
 	}
+	window := fleetWindow
+	if kind == testserver.SQLite && !longForm {
+		window = sqliteWindow
+	}
 	f.machine = newMachine(t, "FIRN_STORE="+f.store.url, "FIRN_GRPC=off", "FIRN_LOG_LEVEL=debug",
-		fmt.Sprint("FIRN_WORKERS=0-", fleetSize-1), fmt.Sprint("FIRN_MAX_WINDOW=", fleetWindow))
+		fmt.Sprint("FIRN_WORKERS=0-", fleetSize-1), fmt.Sprint("FIRN_MAX_WINDOW=", window))
 	f.createKeys()
 	t.Cleanup(f.callers.Wait) // runs once the servers are gone
 	f.began = time.Now()

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/firn/firn/internal/firnpb"
 )
@@ -41,6 +43,9 @@ func startImpostor(t *testing.T, space string, script impostorScript) *impostor 
 	i.script.Store(&script)
 	web, rpc := httptest.NewServer(i), grpc.NewServer()
 	firnpb.RegisterIDServiceServer(rpc, i)
+	serving := health.NewServer()
+	serving.SetServingStatus(firnpb.IDService_ServiceDesc.ServiceName, healthpb.HealthCheckResponse_SERVING)
+	healthpb.RegisterHealthServer(rpc, serving)
 	go func() { _ = rpc.Serve(listener) }() // a failure shows in the calls
 	t.Cleanup(func() {
 		rpc.Stop()
