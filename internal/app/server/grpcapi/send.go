@@ -60,13 +60,14 @@ func newConnectionTracker(svc *service.Service, turnstile *turnstile, sendTimeou
 func (t connectionTracker) ServerHandshake(conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
 	account := t.svc.Account(conn)
 	conn, info, err := t.TransportCredentials.ServerHandshake(conn)
-	return turnstileConn{conn, t.turnstile}, &connection{AuthInfo: info, account: account, sendTimeout: t.sendTimeout}, err
+	return &turnstileConn{Conn: conn, turnstile: t.turnstile}, &connection{AuthInfo: info, account: account, sendTimeout: t.sendTimeout}, err
 }
 
 // A call is the context of a handler, through which it holds memory for its reply.
 type call struct {
 	context.Context
-	hold *admission.Hold
+	ticket ticket
+	hold   *admission.Hold
 }
 
 type callKey struct{}
@@ -88,15 +89,14 @@ func holdReply(ctx context.Context, bytes int) (err error) {
 
 // withSending returns the service with handlers that send their replies themselves, as grpc-go
 // would. Clients see no difference, but only so does a handler learn what became of its reply.
-func withSending(desc grpc.ServiceDesc, turnstile *turnstile, intercept grpc.UnaryServerInterceptor) *grpc.ServiceDesc {
+func withSending(desc grpc.ServiceDesc, intercept grpc.UnaryServerInterceptor) *grpc.ServiceDesc {
 	methods := desc.Methods
 	desc.Methods, desc.Streams = nil, nil
 	for _, method := range methods {
 		desc.Streams = append(desc.Streams, grpc.StreamDesc{StreamName: method.MethodName, Handler: func(server any, stream grpc.ServerStream) error {
-			turnstile.calls.Add(1)
-			defer turnstile.calls.Add(-1)
-			c := &call{Context: stream.Context()}
-			reply, err := method.Handler(server, c, stream.RecvMsg, intercept)
+			c := callOf(stream.Context())
+			defer c.ticket.leave()
+			reply, err := method.Handler(server, stream.Context(), stream.RecvMsg, intercept)
 			if err != nil {
 				c.hold.Release()
 				return err

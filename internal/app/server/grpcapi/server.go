@@ -58,7 +58,7 @@ func New(svc *service.Service) *Server {
 
 func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
 	s := &Server{health: newHealthServer(svc)}
-	turnstile := new(turnstile)
+	turnstile := newTurnstile()
 	s.grpc = grpc.NewServer(
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
@@ -70,28 +70,31 @@ func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
 		grpc.ConnectionTimeout(clientTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
-		grpc.InTapHandle(limitCalls(clientTimeout)),
+		grpc.InTapHandle(beginCall(turnstile, clientTimeout)),
 		// Standing goroutines keep their grown stacks. When all are busy grpc-go starts more.
 		grpc.NumStreamWorkers(uint32(8*runtime.GOMAXPROCS(0))),
 		grpc.Creds(newConnectionTracker(svc, turnstile, clientTimeout)),
 		grpc.ForceServerCodecV2(newReplyCodec()),
 	)
-	s.grpc.RegisterService(withSending(firnpb.IDService_ServiceDesc, turnstile, interceptIssuing(svc)), &idServer{svc: svc})
+	s.grpc.RegisterService(withSending(firnpb.IDService_ServiceDesc, interceptIssuing(svc)), &idServer{svc: svc})
 	healthpb.RegisterHealthServer(s.grpc, s.health)
 	reflection.Register(s.grpc)
 	return s
 }
 
-// limitCalls gives each call a deadline, or a client could open one and never
-// send its request. Health watches and reflection last as long as the client likes.
-func limitCalls(limit time.Duration) tap.ServerInHandle {
+// beginCall counts a call before it has a goroutine. It also gives it a deadline, or a client could
+// open one and never send its request. Health watches and reflection last as long as the client likes.
+func beginCall(turnstile *turnstile, limit time.Duration) tap.ServerInHandle {
 	return func(ctx context.Context, info *tap.Info) (context.Context, error) {
-		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= limit || !strings.HasPrefix(info.FullMethodName, "/firn.") {
+		if !strings.HasPrefix(info.FullMethodName, "/firn.") {
 			return ctx, nil
 		}
-		ctx, cancel := context.WithTimeout(ctx, limit)
-		_ = cancel // the parent is cancelled when the call ends
-		return ctx, nil
+		if deadline, ok := ctx.Deadline(); !ok || time.Until(deadline) > limit {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, limit)
+			_ = cancel // the parent is cancelled when the call ends
+		}
+		return &call{Context: ctx, ticket: turnstile.enter(1)}, nil
 	}
 }
 

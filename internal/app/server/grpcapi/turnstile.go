@@ -1,34 +1,114 @@
 package grpcapi
 
 import (
+	"math/bits"
 	"net"
-	"runtime"
-	"sync"
 	"sync/atomic"
+	"time"
 )
 
-// crowdCalls is how many calls may be under way before connections take turns.
-const crowdCalls = 256
+const (
+	// crowdCalls is how many calls may be under way before connections take turns.
+	crowdCalls = 256
 
-// A turnstile paces reading while a crowd of calls is under way. grpc-go starts a goroutine for
-// each call that it reads. A burst on thousands of connections would have them all in memory at
-// once, although most are about to be refused. It refuses nothing, and an idle CPU passes at once.
+	// A crowd that has not thinned in crowdTime is waiting for something other than the CPU.
+	crowdTime = 25 * time.Millisecond
+
+	// requestBytes is about the least that a call takes on the wire.
+	requestBytes = 32
+)
+
+// A turnstile paces reading. grpc-go starts a goroutine for each call that it reads, so a burst on thousands
+// of connections would have them all in memory at once, although most are about to be refused.
+//
+// It refuses nothing, and calls that wait for a store or a tick cannot keep it shut: after
+// crowdTime it starts to count anew. So it always lets some 10,000 calls a second through.
 type turnstile struct {
-	calls atomic.Int64
-	mu    sync.Mutex
+	crowd atomic.Pointer[crowd]
+
+	// A read queues in the lane of its size, and the lanes take turns at the front.
+	// So a single call or a window update does not wait behind a whole burst.
+	lanes []chan struct{}
+	front chan struct{}
 }
 
+// A crowd counts calls that are under way.
+type crowd struct {
+	calls   atomic.Int64
+	thinned chan struct{}
+}
+
+func newTurnstile() *turnstile {
+	t := &turnstile{front: make(chan struct{}, 1)}
+	for range bits.Len(readBufferBytes) + 1 {
+		t.lanes = append(t.lanes, make(chan struct{}, 1))
+	}
+	t.countAnew()
+	return t
+}
+
+func (t *turnstile) countAnew() { t.crowd.Store(&crowd{thinned: make(chan struct{}, 1)}) }
+
+// A ticket stands for some calls of a crowd. The zero ticket stands for none.
+type ticket struct {
+	crowd *crowd
+	calls int64
+}
+
+// enter counts calls in, without a wait.
+func (t *turnstile) enter(calls int) ticket {
+	c := t.crowd.Load()
+	c.calls.Add(int64(calls))
+	return ticket{c, int64(calls)}
+}
+
+func (k ticket) leave() {
+	if k.crowd != nil && k.crowd.calls.Add(-k.calls) < crowdCalls {
+		select {
+		case k.crowd.thinned <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// pass waits for the turn of so many bytes, and counts the calls that they may hold.
+func (t *turnstile) pass(bytes int) ticket {
+	if len(t.front) > 0 || t.crowd.Load().calls.Load() >= crowdCalls {
+		lane := t.lanes[bits.Len(uint(min(bytes, readBufferBytes)))]
+		lane <- struct{}{}
+		t.front <- struct{}{}
+		defer func() { _, _ = <-lane, <-t.front }()
+		t.awaitRoom()
+	}
+	return t.enter(1 + bytes/requestBytes)
+}
+
+func (t *turnstile) awaitRoom() {
+	stuck := time.NewTimer(crowdTime)
+	defer stuck.Stop()
+	for c := t.crowd.Load(); c.calls.Load() >= crowdCalls; {
+		select {
+		case <-c.thinned:
+		case <-stuck.C:
+			t.countAnew()
+			return
+		}
+	}
+}
+
+// A turnstileConn hands over what it has read when its turn comes.
 type turnstileConn struct {
 	net.Conn
 	turnstile *turnstile
+	parsing   ticket // for the last read, until grpc-go has started its calls and is back for more
 }
 
-func (c turnstileConn) Read(p []byte) (int, error) {
+func (c *turnstileConn) Read(p []byte) (int, error) {
+	c.parsing.leave()
+	c.parsing = ticket{}
 	n, err := c.Conn.Read(p)
-	if t := c.turnstile; t.calls.Load() > crowdCalls {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		runtime.Gosched() // the calls that have been read go first
+	if err == nil {
+		c.parsing = c.turnstile.pass(n)
 	}
 	return n, err
 }
