@@ -66,8 +66,8 @@ func (t connectionTracker) ServerHandshake(conn net.Conn) (net.Conn, credentials
 // A call is the context of a handler, through which it holds memory for its reply.
 type call struct {
 	context.Context
-	ticket ticket
-	hold   *admission.Hold
+	started func() // tells the turnstile that its handler runs
+	hold    *admission.Hold
 }
 
 type callKey struct{}
@@ -89,14 +89,22 @@ func holdReply(ctx context.Context, bytes int) (err error) {
 
 // withSending returns the service with handlers that send their replies themselves, as grpc-go
 // would. Clients see no difference, but only so does a handler learn what became of its reply.
-func withSending(desc grpc.ServiceDesc, intercept grpc.UnaryServerInterceptor) *grpc.ServiceDesc {
+func withSending(desc grpc.ServiceDesc, turnstile *turnstile, intercept grpc.UnaryServerInterceptor) *grpc.ServiceDesc {
 	methods := desc.Methods
 	desc.Methods, desc.Streams = nil, nil
 	for _, method := range methods {
 		desc.Streams = append(desc.Streams, grpc.StreamDesc{StreamName: method.MethodName, Handler: func(server any, stream grpc.ServerStream) error {
 			c := callOf(stream.Context())
-			defer c.ticket.leave()
-			reply, err := method.Handler(server, stream.Context(), stream.RecvMsg, intercept)
+			// The turnstile does not count a call while its request is awaited, or one client could fill it.
+			var working ticket
+			defer func() { working.leave() }()
+			receive := func(request any) error {
+				c.started()
+				err := stream.RecvMsg(request)
+				working = turnstile.enter(1)
+				return err
+			}
+			reply, err := method.Handler(server, stream.Context(), receive, intercept)
 			if err != nil {
 				c.hold.Release()
 				return err

@@ -47,8 +47,9 @@ const clientTimeout = 2 * service.MaxWait
 
 // A Server serves gRPC on one listener.
 type Server struct {
-	grpc   *grpc.Server
-	health *healthServer
+	grpc      *grpc.Server
+	health    *healthServer
+	turnstile *turnstile
 }
 
 // New returns a server that is not listening yet. It must be shut down.
@@ -57,8 +58,7 @@ func New(svc *service.Service) *Server {
 }
 
 func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
-	s := &Server{health: newHealthServer(svc)}
-	turnstile := newTurnstile()
+	s := &Server{health: newHealthServer(svc), turnstile: newTurnstile()}
 	s.grpc = grpc.NewServer(
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
@@ -70,13 +70,13 @@ func newServer(svc *service.Service, clientTimeout time.Duration) *Server {
 		grpc.ConnectionTimeout(clientTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
-		grpc.InTapHandle(beginCall(turnstile, clientTimeout)),
+		grpc.InTapHandle(beginCall(s.turnstile, clientTimeout)),
 		// Standing goroutines keep their grown stacks. When all are busy grpc-go starts more.
 		grpc.NumStreamWorkers(uint32(8*runtime.GOMAXPROCS(0))),
-		grpc.Creds(newConnectionTracker(svc, turnstile, clientTimeout)),
+		grpc.Creds(newConnectionTracker(svc, s.turnstile, clientTimeout)),
 		grpc.ForceServerCodecV2(newReplyCodec()),
 	)
-	s.grpc.RegisterService(withSending(firnpb.IDService_ServiceDesc, interceptIssuing(svc)), &idServer{svc: svc})
+	s.grpc.RegisterService(withSending(firnpb.IDService_ServiceDesc, s.turnstile, interceptIssuing(svc)), &idServer{svc: svc})
 	healthpb.RegisterHealthServer(s.grpc, s.health)
 	reflection.Register(s.grpc)
 	return s
@@ -94,7 +94,7 @@ func beginCall(turnstile *turnstile, limit time.Duration) tap.ServerInHandle {
 			ctx, cancel = context.WithTimeout(ctx, limit)
 			_ = cancel // the parent is cancelled when the call ends
 		}
-		return &call{Context: ctx, ticket: turnstile.enter(1)}, nil
+		return &call{Context: ctx, started: turnstile.enterUntil(ctx)}, nil
 	}
 }
 

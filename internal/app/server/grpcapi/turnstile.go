@@ -1,8 +1,10 @@
 package grpcapi
 
 import (
+	"context"
 	"math/bits"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -12,7 +14,9 @@ const (
 	crowdCalls = 256
 
 	// A crowd that has not thinned in crowdTime is waiting for something other than the CPU.
+	// A part of it may be too, and would leave the others little room. So no crowd outlasts crowdLife.
 	crowdTime = 25 * time.Millisecond
+	crowdLife = 250 * time.Millisecond
 
 	// requestBytes is about the least that a call takes on the wire.
 	requestBytes = 32
@@ -21,8 +25,7 @@ const (
 // A turnstile paces reading. grpc-go starts a goroutine for each call that it reads, so a burst on thousands
 // of connections would have them all in memory at once, although most are about to be refused.
 //
-// It refuses nothing, and calls that wait for a store or a tick cannot keep it shut: after
-// crowdTime it starts to count anew. So it always lets some 10,000 calls a second through.
+// It refuses nothing. Calls that wait for a store or a tick cannot keep it shut, since it soon counts anew without them.
 type turnstile struct {
 	crowd atomic.Pointer[crowd]
 
@@ -36,6 +39,7 @@ type turnstile struct {
 type crowd struct {
 	calls   atomic.Int64
 	thinned chan struct{}
+	ends    time.Time
 }
 
 func newTurnstile() *turnstile {
@@ -47,7 +51,9 @@ func newTurnstile() *turnstile {
 	return t
 }
 
-func (t *turnstile) countAnew() { t.crowd.Store(&crowd{thinned: make(chan struct{}, 1)}) }
+func (t *turnstile) countAnew() {
+	t.crowd.Store(&crowd{thinned: make(chan struct{}, 1), ends: time.Now().Add(crowdLife)})
+}
 
 // A ticket stands for some calls of a crowd. The zero ticket stands for none.
 type ticket struct {
@@ -73,8 +79,9 @@ func (k ticket) leave() {
 
 // pass waits for the turn of so many bytes, and counts the calls that they may hold.
 func (t *turnstile) pass(bytes int) ticket {
+	bytes = min(bytes, readBufferBytes) // a larger read is of one frame
 	if len(t.front) > 0 || t.crowd.Load().calls.Load() >= crowdCalls {
-		lane := t.lanes[bits.Len(uint(min(bytes, readBufferBytes)))]
+		lane := t.lanes[bits.Len(uint(bytes))]
 		lane <- struct{}{}
 		t.front <- struct{}{}
 		defer func() { _, _ = <-lane, <-t.front }()
@@ -84,9 +91,10 @@ func (t *turnstile) pass(bytes int) ticket {
 }
 
 func (t *turnstile) awaitRoom() {
-	stuck := time.NewTimer(crowdTime)
+	c := t.crowd.Load()
+	stuck := time.NewTimer(min(crowdTime, time.Until(c.ends)))
 	defer stuck.Stop()
-	for c := t.crowd.Load(); c.calls.Load() >= crowdCalls; {
+	for c.calls.Load() >= crowdCalls {
 		select {
 		case <-c.thinned:
 		case <-stuck.C:
@@ -96,19 +104,43 @@ func (t *turnstile) awaitRoom() {
 	}
 }
 
+// enterUntil counts one call until ctx ends, or until leave is called.
+func (t *turnstile) enterUntil(ctx context.Context) (leave func()) {
+	k := t.enter(1)
+	stop := context.AfterFunc(ctx, k.leave)
+	return func() {
+		if stop() {
+			k.leave()
+		}
+	}
+}
+
 // A turnstileConn hands over what it has read when its turn comes.
 type turnstileConn struct {
 	net.Conn
 	turnstile *turnstile
-	parsing   ticket // for the last read, until grpc-go has started its calls and is back for more
+
+	mu      sync.Mutex
+	parsing ticket // for the last read, until grpc-go has started its calls and is back for more
 }
 
 func (c *turnstileConn) Read(p []byte) (int, error) {
-	c.parsing.leave()
-	c.parsing = ticket{}
+	c.exchange(ticket{})
 	n, err := c.Conn.Read(p)
 	if err == nil {
-		c.parsing = c.turnstile.pass(n)
+		c.exchange(c.turnstile.pass(n))
 	}
 	return n, err
+}
+
+func (c *turnstileConn) Close() error {
+	c.exchange(ticket{})
+	return c.Conn.Close()
+}
+
+func (c *turnstileConn) exchange(next ticket) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.parsing.leave()
+	c.parsing = next
 }

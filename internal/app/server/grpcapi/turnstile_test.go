@@ -1,10 +1,14 @@
 package grpcapi
 
 import (
+	"net"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"google.golang.org/grpc/codes"
 
 	"github.com/firn/firn/internal/firnpb"
 	"github.com/firn/firn/internal/testing/rpctest"
@@ -65,35 +69,56 @@ func TestACrowdThatDoesNotThinIsCountedAnew(t *testing.T) {
 	})
 }
 
-func TestCallsThatWaitDoNotShutOthersOut(t *testing.T) {
-	onFakeTime(t, func(t *testing.T, f *fixture) {
-		const connections = 4
-		for range connections {
-			conn := f.dial(t)
-			for range maxStreams {
-				open(t, conn) // and never send the request
-			}
+func TestAFewThatWaitDoNotNarrowTheWayForGood(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gate, began := newTurnstile(), time.Now()
+		gate.enter(crowdCalls - 1)
+		var calls sync.WaitGroup
+		for range crowdCalls {
+			calls.Go(func() {
+				defer gate.pass(1).leave()
+				time.Sleep(crowdTime / 2)
+			})
 		}
-		synctest.Wait()
-		began := time.Now()
-		rpctest.Must(t, errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: "order"})))
-		if took := time.Since(began); took == 0 || took > connections*crowdTime {
-			t.Errorf("the call took %v", took)
+		calls.Wait()
+		if took := time.Since(began); took > crowdLife+crowdTime {
+			t.Errorf("the calls took %v", took)
 		}
 	})
 }
 
-func TestCallsThatEndLeaveTheCrowd(t *testing.T) {
+func TestAReadCountsUntilTheNextOrUntilClose(t *testing.T) {
+	near, far := net.Pipe()
+	gate := newTurnstile()
+	conn := &turnstileConn{Conn: near, turnstile: gate}
+	for _, calls := range []int{10, 3} {
+		go func() { _, _ = far.Write(make([]byte, calls*requestBytes-1)) }() // the read reports a failure
+		rpctest.Must(t, errorOf(conn.Read(make([]byte, readBufferBytes))))
+		requireCrowd(t, gate, calls)
+	}
+	rpctest.Must(t, conn.Close())
+	requireCrowd(t, gate, 0)
+}
+
+func requireCrowd(t *testing.T, gate *turnstile, want int) {
+	t.Helper()
+	if got := gate.crowd.Load().calls.Load(); got != int64(want) {
+		t.Fatalf("the crowd has %d calls, want %d", got, want)
+	}
+}
+
+func TestOnlyCallsAtWorkAreInTheCrowd(t *testing.T) {
 	onFakeTime(t, func(t *testing.T, f *fixture) {
-		began := time.Now()
-		for range 2 * crowdCalls {
-			rpctest.Must(t, errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: "order"})))
-			if errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: "no good"})) == nil {
-				t.Fatal("an unknown key gave an ID")
-			}
-		}
-		if took := time.Since(began); took != 0 {
-			t.Errorf("the calls waited for %v", took)
-		}
+		rpctest.Must(t, errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: "order"})))
+		requireStatus(t, errorOf(f.Segment(f.ctx, &firnpb.SegmentRequest{Key: "missing"})), codes.NotFound, "")
+		requireStatus(t, f.conn.Invoke(f.ctx, "/firn.v1.IDService/Later", new(firnpb.IDs), new(firnpb.IDs)), codes.Unimplemented, "")
+		open(t, f.conn) // and never send the request
+		synctest.Wait()
+		requireCrowd(t, f.server.turnstile, 0)
+
+		const waitingForMemory = 4
+		askWithoutReading(t, f, maxLargeReplies+waitingForMemory)
+		synctest.Wait()
+		requireCrowd(t, f.server.turnstile, waitingForMemory)
 	})
 }
