@@ -27,6 +27,7 @@ type lab struct {
 	soakFor time.Duration
 
 	binary   string
+	env      []string // added for the servers that are started
 	cleanups []func()
 
 	results      []result

@@ -78,6 +78,8 @@ func httpRows(l *lab) {
 	check(os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, nginx, sampleReply), 0o600))
 	master := l.spawn(nginx, "/usr/sbin/nginx", "-p", dir, "-c", "nginx.conf", "-e", "stderr")
 
+	narrow := l.serveOnOneThread("--width", "16")
+
 	one, bareOne := server.timed(l.wrk("", server.url("/v1/snowflake"))), l.wrk("net/http", bare+"/one")
 	static := master.timed(l.wrk("nginx return 200", "http://"+nginx))
 	bareBatch := l.wrk("net/http with strconv", bare+"/batch")
@@ -88,6 +90,7 @@ func httpRows(l *lab) {
 		comparison{path: "HTTP, one ID, p99", firn: one, peer: bareOne, atLeast: 1, ofP99: true},
 		comparison{path: "HTTP, one ID", firn: one, peer: static, atLeast: 0.75},
 		comparison{path: "HTTP, one ID, server's CPU", firn: one, peer: static, atLeast: 1, ofCPU: true},
+		comparison{path: "HTTP, one ID, server's CPU on one thread", firn: narrow.timed(l.wrk("", narrow.url("/v1/snowflake"))), peer: static, ofCPU: true},
 		comparison{path: "HTTP, 1,000 IDs, width 16", firn: l.wrk("", server.url("/v1/snowflake?count=1000")), peer: bareBatch, atLeast: 1.2},
 		comparison{path: "HTTP, 1,000 IDs, segment key", firn: l.wrk("", server.url("/v1/segment/"+benchKey+"?count=1000")), peer: bareBatch, atLeast: 1.2},
 	)
@@ -111,7 +114,7 @@ func (l *lab) redisBenchmark(name, address string, pipeline, requests int) *cont
 }
 
 func respRows(l *lab) {
-	server := l.serveFirnWithKey()
+	server, narrow := l.serveFirnWithKey(), l.serveOnOneThread()
 	durable, _ := l.serveRedis("--appendonly", "yes", "--appendfsync", "always")
 	volatile, redis := l.serveRedis()
 	for _, load := range []struct {
@@ -124,6 +127,7 @@ func respRows(l *lab) {
 			comparison{path: load.path, firn: ours, peer: l.redisBenchmark("Redis, appendfsync always", durable, load.pipeline, load.requests), atLeast: 1.3},
 			comparison{path: load.path, firn: ours, peer: theirs, atLeast: 0.95},
 			comparison{path: load.path + ", server's CPU", firn: ours, peer: theirs, atLeast: 1, ofCPU: true},
+			comparison{path: load.path + ", server's CPU on one thread", firn: narrow.timed(l.redisBenchmark("", narrow.resp, load.pipeline, load.requests)), peer: theirs, ofCPU: true},
 		)
 		var busy []float64
 		for _, s := range ours.samples {

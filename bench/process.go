@@ -39,6 +39,7 @@ func freeAddress() string {
 // spawn starts a program and waits until it accepts connections at address.
 func (l *lab) spawn(address, program string, args ...string) process {
 	cmd := exec.Command(program, args...)
+	cmd.Env = append(os.Environ(), l.env...)
 	cmd.Stderr = must(os.CreateTemp(l.dir, "stderr"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 	check(cmd.Start())
@@ -76,6 +77,13 @@ func (l *lab) serveFirnWithKey(args ...string) firnServer {
 	url := l.newStoreURL()
 	l.createKey(l.open(url))
 	return l.serveFirn(url, args...)
+}
+
+// serveOnOneThread runs Firn as Redis runs, which shows what waking a second thread costs.
+func (l *lab) serveOnOneThread(args ...string) firnServer {
+	l.env = []string{"GOMAXPROCS=1"}
+	defer func() { l.env = nil }()
+	return l.serveFirnWithKey(args...)
 }
 
 func (s firnServer) url(path string) string { return "http://" + s.http + path }

@@ -87,7 +87,7 @@ func (s *session) handle(args [][]byte) {
 	case !cmd.takes(len(operands)):
 		s.out.errorf("ERR", "wrong number of arguments for '%s' command", strings.ToLower(cmd.name))
 	case !s.authenticated && cmd.flags&beforeLogin == 0:
-		s.finish(s.server.svc.Begin(service.RESP), errLoginFirst)
+		s.turnAway(errLoginFirst)
 	case s.queue != nil && cmd.flags&neverQueued == 0:
 		s.enqueue(args)
 		return
@@ -101,21 +101,30 @@ func (s *session) handle(args [][]byte) {
 }
 
 // begin starts a request for count IDs, unless err says that the count could not be read.
-func (s *session) begin(want access.Want, count int, err error) (service.Request, error) {
-	request := s.server.svc.Begin(service.RESP)
-	request.Caller = s.caller
+func (s *session) begin(want access.Want, count int, err error) error {
+	if !s.backToBack {
+		s.request = s.server.svc.Begin(service.RESP)
+	}
+	s.request.Caller, s.backToBack = s.caller, false
 	if err == nil {
 		want.Least, want.Most = count, count
-		_, err = request.Admit(want)
+		_, err = s.request.Admit(want)
 	}
-	return request, err
+	return err
 }
 
-// finish ends a request, and reports whether it succeeded. If not, it writes the reply.
-func (s *session) finish(request service.Request, err error) bool {
-	request.End(err)
+// finish ends the request, and reports whether it succeeded. If not, it writes the reply.
+func (s *session) finish(err error) bool {
+	s.request.End(err)
+	s.backToBack = true
 	if err != nil {
 		s.out.failure(err)
 	}
 	return err == nil
+}
+
+// turnAway answers and counts a request that has no token, or a wrong one.
+func (s *session) turnAway(err error) {
+	s.request = s.server.svc.Begin(service.RESP)
+	s.finish(err)
 }

@@ -72,12 +72,12 @@ func (s *session) exists(names [][]byte) {
 
 // hasKey writes the reply if it cannot tell.
 func (s *session) hasKey(name []byte) (present, ok bool) {
-	request, err := s.begin(access.Want{Key: name}, 0, nil)
+	err := s.begin(access.Want{Key: name}, 0, nil)
 	if err == nil {
 		present, err = s.server.svc.HasKey(name)
 	}
 	if err != nil {
-		return false, s.finish(request, explainKey(name, err))
+		return false, s.finish(explainKey(name, err))
 	}
 	return present, true
 }

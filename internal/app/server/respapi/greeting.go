@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/firn/firn/internal/app/access"
-	"github.com/firn/firn/internal/app/server/service"
 )
 
 // redisVersion is what clients are told, since they choose their greeting by it.
@@ -37,7 +36,8 @@ func (s *session) login(password []byte) bool {
 	svc := s.server.svc
 	caller, err := svc.Token.Check(password)
 	if err != nil {
-		return s.finish(svc.Begin(service.RESP), fmt.Errorf("%w: the password is the server's token", access.ErrWrongToken))
+		s.turnAway(fmt.Errorf("%w: the password is the server's token", access.ErrWrongToken))
+		return false
 	}
 	s.caller, s.authenticated = caller, true
 	return true

@@ -23,7 +23,7 @@ func (s *session) incrBy(args [][]byte) {
 
 // increment answers with the last of count IDs, unless the count could not be read.
 func (s *session) increment(name []byte, count int, err error) {
-	request, err := s.begin(access.Want{Key: name}, count, err)
+	err = s.begin(access.Want{Key: name}, count, err)
 	var first firn.ID
 	if err == nil {
 		deadline := s.patience.deadline(s.server.svc)
@@ -31,7 +31,7 @@ func (s *session) increment(name []byte, count int, err error) {
 			s.patience.noteFailure(deadline, err)
 		}
 	}
-	if s.finish(request, err) {
+	if s.finish(err) {
 		s.out.integer(int64(first) + int64(count-1))
 	}
 }
@@ -64,11 +64,11 @@ func (s *session) snowflake(args [][]byte) {
 	svc := s.server.svc
 	if len(args) == 0 {
 		var id firn.ID
-		request, err := s.begin(access.Want{Snowflake: true}, 1, nil)
+		err := s.begin(access.Want{Snowflake: true}, 1, nil)
 		if err == nil {
 			id, err = svc.NextSnowflake()
 		}
-		if s.finish(request, err) {
+		if s.finish(err) {
 			s.out.bulkID(id)
 		}
 		return
@@ -78,11 +78,11 @@ func (s *session) snowflake(args [][]byte) {
 		hold *admission.Hold
 	)
 	count, err := service.ParseCount(args[0])
-	request, err := s.begin(access.Want{Snowflake: true}, count, err)
+	err = s.begin(access.Want{Snowflake: true}, count, err)
 	if err == nil { // the reply is written piece by piece, but the kernel may come to hold all of it
 		runs, hold, err = svc.Snowflakes(svc.Deadline(), count, s.account, bulkIDBytes)
 	}
-	if !s.finish(request, err) {
+	if !s.finish(err) {
 		return
 	}
 	hold.Ready()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/server/admission"
+	"github.com/firn/firn/internal/app/server/service"
 )
 
 const (
@@ -44,6 +45,11 @@ type session struct {
 	patience      patience
 	sentIn        context.Context // the service's deadline when replies were last sent
 	writeErr      error
+
+	// A command that follows another with no read or write between starts when that one ended.
+	// That halves a pipeline's readings of the clock, which are its largest cost outside the kernel.
+	request    service.Request
+	backToBack bool
 
 	// Setting a deadline costs as much as a command, so each is set only when it has to move.
 	loginBy      time.Time
@@ -139,7 +145,7 @@ func (s *session) Read(p []byte) (int, error) {
 	}
 	n, err := s.conn.Read(p)
 	s.patience.noteRead(n == len(p))
-	s.sentIn = s.server.svc.Deadline()
+	s.sentIn, s.backToBack = s.server.svc.Deadline(), false
 	return n, err
 }
 
@@ -173,7 +179,7 @@ func (s *session) Write(p []byte) (n int, err error) {
 	if err == nil {
 		n, err = s.conn.Write(p)
 	}
-	s.writeErr = err
+	s.writeErr, s.backToBack = err, false
 	return n, err
 }
 

@@ -45,13 +45,16 @@ func (r *Request) Admit(want access.Want) (most int, err error) {
 // Gave notes that the request got n IDs, where that may be fewer than were admitted.
 func (r *Request) Gave(n int) { r.given = n }
 
-// End reports the request, which failed if err is not nil.
+// End reports the request, which failed if err is not nil. After it, r is a new request that begins at that moment.
 func (r *Request) End(err error) {
 	if err != nil {
 		r.given = 0
 	}
 	r.Caller.Settle(r.admitted, r.given)
+	r.admitted, r.given = 0, 0
 	if r.observe != nil {
-		r.observe(r.protocol, clock.System{}.Monotonic()-r.start, Classify(err))
+		now := clock.System{}.Monotonic()
+		r.observe(r.protocol, now-r.start, Classify(err))
+		r.start = now
 	}
 }
