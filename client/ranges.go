@@ -56,8 +56,10 @@ func (l *remoteLedger) Reserve(ctx context.Context, req ledger.Request) (ledger.
 		switch left := refusalOf(err).GetIdsLeft(); {
 		case left >= 1 && left < needed:
 			room.Left = left
-		case status.Code(err) == codes.PermissionDenied && needed > max(req.Size(kind, keyspec.Room{Left: room.Left, Share: 1}), 1):
-			room.Share, halved = needed/2, true // each caller alone may be within the token's burst
+		case status.Code(err) == codes.PermissionDenied && needed > 1:
+			// Each caller alone may be within the token's burst. Those that are not fail, and the others go on.
+			room.Refusal, room.TooMany = err, needed
+			room.Share, halved = needed/2, true
 		default:
 			if halved && err == nil {
 				l.share.Store(&shareLimit{room.Share, time.Now().Add(shareLimitLasts)})

@@ -3,10 +3,13 @@ package client_test
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/firn/firn"
+	"github.com/firn/firn/client"
+	"github.com/firn/firn/internal/app/access"
 	"github.com/firn/firn/internal/app/config"
 	"github.com/firn/firn/internal/testing/rpctest"
 	"github.com/firn/firn/store"
@@ -82,4 +85,25 @@ func TestALocalKeysRangeHaltsNothingInAnotherSpace(t *testing.T) {
 	if keys, err := s.Keys(); err != nil || keys[0].Halted || s.Health().Loss.Cause != "" {
 		t.Errorf("the other space has the keys %+v (error %v) and the health %+v", keys, err, s.Health())
 	}
+}
+
+func TestACallAboveTheTokensBurstFailsAlone(t *testing.T) {
+	t.Parallel()
+	const burst = 40
+	s := startServer(t, rpctest.NewStore(t), config.Config{Only: config.Segment, Token: "secret"})
+	s.Token.Replace([]access.Token{{Name: "shop", Secret: "secret", Rate: 1e9, Burst: burst}})
+	orders := localKey(t, connect(t, []string{s.addr}, client.WithToken("secret")), "order")
+	var callers sync.WaitGroup
+	for _, count := range []int{1000, burst, 1, burst / 2} {
+		callers.Go(func() {
+			for range 20 {
+				if _, err := orders.AppendIDs(t.Context(), nil, count); count > burst {
+					requireError(t, err, firn.ErrInvalid, "at most 40")
+				} else if err != nil {
+					t.Errorf("a call for %d: %v", count, err)
+				}
+			}
+		})
+	}
+	callers.Wait()
 }

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"container/list"
 	"fmt"
 
 	"github.com/firn/firn"
@@ -34,10 +35,14 @@ func (k *Key) serveWaiters() {
 
 func (k *Key) failWaiters(err error) {
 	for k.waiters.Len() > 0 {
-		w := k.waiters.Remove(k.waiters.Front()).(*waiter)
-		w.err = err
-		close(w.done)
+		k.failWaiter(k.waiters.Front(), err)
 	}
+}
+
+func (k *Key) failWaiter(place *list.Element, err error) {
+	w := k.waiters.Remove(place).(*waiter)
+	w.err = err
+	close(w.done)
 }
 
 // demand returns how many IDs the waiters want, up to what one range can hold.
@@ -62,14 +67,15 @@ func (k *Key) size(kind *keyspec.Kind, room keyspec.Room, wanted int64) int64 {
 		if !w.consecutive || w.count == 1 {
 			missing = max(w.count-held, 0)
 		}
+		refused := room.Refusal != nil && missing >= room.TooMany
 		inShare := need == 0 || room.Share == 0 || need+missing <= room.Share
-		switch w.counted = inShare && need+missing <= min(room.Left, MaxRange); {
+		switch w.counted = !refused && inShare && need+missing <= min(room.Left, MaxRange); {
 		case w.counted:
 			need, held = need+missing, held-(w.count-missing)
 		case missing > room.Left:
-			w.err = fmt.Errorf("%w: key %q has only %d IDs left, not %d", firn.ErrExhausted, k.name, room.Left+held, w.count)
-			k.waiters.Remove(place)
-			close(w.done)
+			k.failWaiter(place, fmt.Errorf("%w: key %q has only %d IDs left, not %d", firn.ErrExhausted, k.name, room.Left+held, w.count))
+		case refused:
+			k.failWaiter(place, room.Refusal)
 		}
 		place = next
 	}

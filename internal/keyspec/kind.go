@@ -102,6 +102,10 @@ type Room struct {
 	// Share, if set, is the most to reserve for several callers at once.
 	Share int64
 
+	// Refusal, if set, is the answer for a caller that alone lacks TooMany IDs or more.
+	Refusal error
+	TooMany int64
+
 	// Lasts is the time until the period ends, or 0 for a key that has none.
 	Lasts time.Duration
 }
