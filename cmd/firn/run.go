@@ -43,9 +43,27 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
+// addCompletionCommand adds cobra's own command, and the examples that it lacks.
+// The command keeps the output that root has now.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	examples := map[string]string{
+		"bash":       "  source <(firn completion bash)",
+		"zsh":        "  source <(firn completion zsh)",
+		"fish":       "  firn completion fish | source",
+		"powershell": "  firn completion powershell | Out-String | Invoke-Expression",
+	}
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = examples["bash"]
+		for _, shell := range completion.Commands() {
+			shell.Example = examples[shell.Name()]
+		}
+	}
+}
+
 func execute(ctx context.Context, root *cobra.Command, args []string) error {
 	root.SetArgs(args)
-	root.InitDefaultCompletionCmd()
+	addCompletionCommand(root)
 	ran := false
 	prepare(root, &ran)
 	cmd, err := root.ExecuteContextC(ctx)

@@ -133,7 +133,9 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 			visit(child)
 		}
 	}
-	visit(newRootCommand())
+	root := newRootCommand()
+	root.InitDefaultCompletionCmd()
+	visit(root)
 }
 
 func TestVersionAndCompletion(t *testing.T) {
