@@ -24,7 +24,7 @@ func newPublicCommand() *cobra.Command {
 		Long: `Turn IDs into public IDs such as ord_2nM7gB17Q5NY0dqdokK91w, and back. Without the
 key, a public ID shows neither when it was made nor how many there are. It is no
 access control: whoever has seen one can present it.`,
-		Example: `  firn public keygen > public.keys
+		Example: `  (umask 077; firn public keygen > public.keys)
   export FIRN_PUBLIC_ID_KEYS_FILE=public.keys
   firn public encode ord 529448671641604103 | firn public decode`,
 	}

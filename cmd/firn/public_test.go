@@ -130,4 +130,12 @@ func TestPublicNamesTheCauseAndNoKey(t *testing.T) {
 	if got := run(t, "public encode ord", "# "+newPublicKey+" is new\n"+newPublicKey); got.code != 2 || strings.Contains(got.stderr, newPublicKey[:16]) {
 		t.Errorf("with the keys as input: got %+v", got)
 	}
+	t.Setenv("FIRN_PUBLIC_ID_KEYS_FILE", writeKeys(t, oldPublicKey))
+	refuses("public encode ord 1", "FIRN_PUBLIC_ID_KEYS and FIRN_PUBLIC_ID_KEYS_FILE both give a key")
+}
+
+func TestHelpSavesAKeyForItsOwnerOnly(t *testing.T) {
+	for _, command := range []string{"public", "public keygen"} {
+		says(t, command+" --help", 0, "(umask 077; firn public keygen > public.keys)")
+	}
 }

@@ -53,7 +53,7 @@ func (l *loader) readSecret(name, noun string) (secret value, path string, err e
 	case !file.given() || file.rank < secret.rank:
 		return secret, "", nil
 	case file.rank == secret.rank:
-		return value{}, "", fmt.Errorf("%s and %s give the same %s twice: remove one of them", secret.origin, file.origin, noun)
+		return value{}, "", fmt.Errorf("%s and %s both give a %s: remove one of them", secret.origin, file.origin, noun)
 	}
 	text, err := l.readAgain(file.text)
 	if err != nil {
