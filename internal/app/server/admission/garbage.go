@@ -10,7 +10,7 @@ import (
 
 const (
 	// Go's memory may grow to roomyBytes before the collector works harder than usual.
-	roomyBytes = 192 << 20
+	roomyBytes = 176 << 20
 
 	// A server with more than farBytes in use is large for another reason, and gets Go's usual room back bit by bit.
 	farBytes = 256 << 20
