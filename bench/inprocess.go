@@ -94,7 +94,8 @@ func otherGenerators() []namedLoop {
 func inProcess(l *lab) {
 	narrowLoop, wideLoop := l.leasedLoop(1), l.leasedLoop(16)
 	keyLoop := l.keyLoop(l.createKey(l.open(l.newStoreURL())))
-	storeless, counter := must(snowflake.New(0, 0, snowflake.WithWidth(16))), new(atomic.Int64)
+	storeless := must(snowflake.New(31, 0, snowflake.WithWidth(16))) // clear of the numbers that the leases take
+	counter := new(atomic.Int64)
 	layout := snowflake.DefaultLayout()
 	capacity := sample{ns: float64(layout.Tick()) / float64(layout.PerTick())}
 
