@@ -29,7 +29,11 @@ type serverConn interface {
 	driver.NamedValueChecker
 }
 
+// Connect bounds the login. A pool makes some in the background, one at a time and with
+// no deadline, so one that met a silent server would keep the pool shut for good.
 func (c *failoverConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
+	defer cancel()
 	conn, err := c.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err

@@ -76,7 +76,7 @@ func startFleet(t *testing.T, kind testserver.Kind) *fleet {
 		f.batch = 10_000
 	}
 	window := fleetWindow
-	if kind == testserver.SQLite && !longForm {
+	if kind == testserver.SQLite {
 		window = sqliteWindow
 	}
 	f.machine = newMachine(t, "FIRN_STORE="+f.store.url, "FIRN_GRPC=off", "FIRN_LOG_LEVEL=debug",
