@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -47,7 +48,7 @@ const beforeTheRun = -time.Hour
 func twoStores(w *world) *site { return twoStoresKeptBy(w, w.rand.IntN(2)) }
 
 func twoStoresKeptBy(w *world, keeper int) *site {
-	s := &site{world: w, stores: []*database{newDatabase(w, 0), newDatabase(w, 1)}, keeper: keeper}
+	s := &site{world: w, stores: []*database{newDatabase(w, 0), newDatabase(w, 1)}, keeper: keeper, fullUntil: map[string]time.Duration{}}
 	for _, db := range s.stores {
 		if db.side != s.keeper && w.oneIn(2) {
 			w.note(nil, "setup: space in one store only")
@@ -62,6 +63,11 @@ func twoStoresKeptBy(w *world, keeper int) *site {
 // loseWrites rolls back or wipes the store that is not the keeper, or restores it to what it was before its last loss.
 func (s *site) loseWrites() {
 	w, db := s.world, s.stores[1-s.keeper]
+	for _, name := range s.names(keyPrefix) {
+		if s.latest(name).Mark == math.MaxInt64 {
+			s.fullUntil[name] = w.now()
+		}
+	}
 	if restore := db.restoreLast; restore != nil && w.oneIn(4) {
 		w.note(nil, "fault: writes that were lost come back")
 		db.restoreLast = nil

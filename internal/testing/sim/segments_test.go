@@ -115,7 +115,7 @@ func (m *member) draw(key string, n int) {
 	}, func(err error) {
 		m.calls--
 		if err != nil {
-			m.refused(key, err)
+			m.refused(key, began, err)
 			return
 		}
 		m.fleet.audit.issued(m.process, key, last, spans)
@@ -149,7 +149,7 @@ func take(ctx context.Context, source *segment.Key, n int, consecutive bool) ([]
 	return spans, err
 }
 
-func (m *member) refused(key string, err error) {
+func (m *member) refused(key string, began time.Duration, err error) {
 	f := m.fleet
 	switch {
 	case f.site.onlyLosses && !m.closing:
@@ -158,7 +158,7 @@ func (m *member) refused(key string, err error) {
 		m.note("segment: call refused, unknown key")
 	case errors.Is(err, firn.ErrUnavailable):
 		m.note("segment: call refused, store away")
-	case errors.Is(err, firn.ErrExhausted) && f.exhausted(key):
+	case errors.Is(err, firn.ErrExhausted) && (f.exhausted(key) || f.site.fullUntil[keyPrefix+key] > began):
 		m.note("segment: call refused, out of IDs")
 	case errors.Is(err, firn.ErrClosed) && m.closing:
 		m.note("segment: call refused, closed")

@@ -15,6 +15,9 @@ type site struct {
 
 	keeper     int  // the side of a mirror that keeps its writes
 	onlyLosses bool // there is no other fault, so no call may fail
+
+	// fullUntil has the last loss that each key met at 2^63. A mark that only one store took can go back.
+	fullUntil map[string]time.Duration
 }
 
 func oneStore(w *world) *site { return &site{world: w, stores: []*database{newDatabase(w, 0)}} }
