@@ -4,9 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"testing"
 
+	"github.com/firn/firn/internal/testing/rpctest"
 	"github.com/firn/firn/internal/testing/testserver"
 )
 
@@ -35,21 +35,13 @@ func TestAPoolOutlastsALoginThatHangs(t *testing.T) {
 			for range size {
 				go func() { _ = conn.DB.PingContext(waiting) }() // it only has to stand in the queue
 			}
-			until := func(what string, met func() bool) {
-				eventually(t, func() error {
-					if !met() {
-						return errors.New("not yet: " + what)
-					}
-					return nil
-				})
-			}
-			until("all calls wait", func() bool { return conn.DB.Stats().WaitCount == waitsBefore+int64(size) })
+			rpctest.Eventually(t, "all calls wait", func() bool { return conn.DB.Stats().WaitCount == waitsBefore+int64(size) })
 
 			proxy.Blackhole()
 			for _, c := range held {
 				_ = c.Raw(func(any) error { return driver.ErrBadConn }) // returns that error
 			}
-			until("only the login is open", func() bool { return proxy.Connections() == 1 })
+			rpctest.Eventually(t, "only the login is open", func() bool { return proxy.Connections() == 1 })
 			giveUp()
 			proxy.Heal()
 			wantSteady(t, conn.Store)

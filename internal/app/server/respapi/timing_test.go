@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -28,7 +29,7 @@ func TestARequestsTimeLeavesOutTheClientsPauses(t *testing.T) {
 		client.expect("INCR order", ":1")
 		time.Sleep(time.Second) // before it sends
 		const pipelined = 200   // errors, which fill the write buffer midway
-		client.send(string(slices.Repeat([]byte("INCRBY order x\r\n"), pipelined)))
+		client.send(strings.Repeat("INCRBY order x\r\n", pipelined))
 		time.Sleep(time.Second) // before it reads
 		for range pipelined {
 			client.reply()
